@@ -1,0 +1,5 @@
+import sys
+
+from bratskit.cli.main import main
+
+sys.exit(main())

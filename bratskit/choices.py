@@ -1,0 +1,18 @@
+"""What a user chooses between. Free of heavy imports, for the argument parser and the Slicer panel."""
+
+from enum import StrEnum
+
+DISCLAIMER = "Research software, not a medical device."
+
+
+class Model(StrEnum):
+    UNET3D = "unet3d"
+    UNET2D = "unet2d"
+    ENSEMBLE = "ensemble"
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+    MPS = "mps"

@@ -1,0 +1,133 @@
+"""Voxel grids in patient space (LPS, mm), and moving images between them."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import SimpleITK as sitk
+
+from bratskit.boxes import Box, shape_of
+
+# Grids whose corners lie closer than this differ only by rounding in their headers.
+SAME_PLACE_MM = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Where an image's voxels lie. Sizes and indices run (x, y, z); shapes and boxes run (z, y, x)."""
+
+    size: tuple[int, ...]
+    affine: np.ndarray
+
+    @classmethod
+    def of(cls, image: sitk.Image) -> "Grid":
+        affine = np.eye(4)
+        affine[:3, :3] = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+        affine[:3, 3] = image.GetOrigin()
+        return cls(image.GetSize(), affine)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.size[::-1]
+
+    @property
+    def origin(self) -> np.ndarray:
+        return self.affine[:3, 3]
+
+    @property
+    def spacing(self) -> np.ndarray:
+        return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    @property
+    def direction(self) -> np.ndarray:
+        return self.affine[:3, :3] / self.spacing
+
+    @property
+    def voxel_ml(self) -> float:
+        return abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
+
+    def points(self, indices: np.ndarray) -> np.ndarray:
+        return indices @ self.affine[:3, :3].T + self.origin
+
+    def indices(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.origin) @ np.linalg.inv(self.affine[:3, :3]).T
+
+    def corners(self) -> np.ndarray:
+        """The centres of the eight corner voxels."""
+        return self.points(np.array(list(product(*((0, n - 1) for n in self.size)))))
+
+    def matches(self, other: "Grid") -> bool:
+        return self.size == other.size and np.allclose(self.corners(), other.corners(), rtol=0, atol=SAME_PLACE_MM)
+
+    def contains_lattice(self, other: "Grid") -> bool:
+        """Whether the other grid is this one, or a part of it, in any axis order."""
+        indices = self.indices(other.corners())
+        nearest = np.rint(indices)
+        on_voxels = np.all(np.abs(indices - nearest) * self.spacing <= SAME_PLACE_MM)
+        inside = np.all((nearest >= 0) & (nearest < self.size))
+        return bool(on_voxels and inside and sorted(np.ptp(nearest, axis=0) + 1) == sorted(other.size))
+
+    def cropped(self, box: Box) -> "Grid":
+        affine = self.affine.copy()
+        affine[:3, 3] = self.points(np.array([side.start for side in box[::-1]]))
+        return Grid(shape_of(box)[::-1], affine)
+
+    def box_around(self, points: np.ndarray) -> Box:
+        """The part of this grid that covers the points, which may be empty."""
+        indices = self.indices(points).round(3)
+        starts = np.clip(np.floor(indices.min(0)), 0, self.size)
+        stops = np.clip(np.ceil(indices.max(0)) + 1, 0, self.size)
+        return tuple(slice(int(a), int(b)) for a, b in zip(starts[::-1], stops[::-1], strict=True))
+
+    def with_spacing(self, spacing: float | np.ndarray) -> "Grid":
+        """The same extent, centre and axes with other voxels."""
+        size = np.maximum(1, np.rint(self.size * self.spacing / spacing + 1e-3)).astype(int)
+        affine = np.eye(4)
+        affine[:3, :3] = self.direction * spacing
+        affine[:3, 3] = self.corners().mean(0) - affine[:3, :3] @ ((size - 1) / 2)
+        return Grid(tuple(size.tolist()), affine)
+
+    def image(self, voxels: np.ndarray) -> sitk.Image:
+        """An image on this grid from an array (z, y, x), or (z, y, x, channels)."""
+        assert voxels.shape[:3] == self.shape
+        image = sitk.GetImageFromArray(voxels.view(np.uint8) if voxels.dtype == bool else voxels, voxels.ndim == 4)
+        return self.place(image)
+
+    def place(self, image: sitk.Image) -> sitk.Image:
+        """Give the image this grid's position, leaving its voxels as they are."""
+        image.SetOrigin(self.origin.tolist())
+        image.SetSpacing(self.spacing.tolist())
+        image.SetDirection(self.direction.ravel().tolist())
+        return image
+
+
+def resample(
+    image: sitk.Image,
+    grid: Grid,
+    interpolator: int = sitk.sitkLinear,
+    transform: sitk.Transform | None = None,
+    outside: float = 0,
+    pixel_type: int = sitk.sitkUnknown,
+) -> sitk.Image:
+    """The image on another grid. The transform takes that grid's points to the image's."""
+    return sitk.Resample(
+        image,
+        grid.size,
+        transform or sitk.Transform(),
+        interpolator,
+        grid.origin.tolist(),
+        grid.spacing.tolist(),
+        grid.direction.ravel().tolist(),
+        outside,
+        pixel_type,
+    )
+
+
+def labels_on(labels: sitk.Image, grid: Grid) -> sitk.Image:
+    return labels if Grid.of(labels).matches(grid) else resample(labels, grid, sitk.sitkNearestNeighbor)
+
+
+def oriented(image: sitk.Image, orientation: str = "LPS") -> sitk.Image:
+    """The same voxels, with the axes reordered and flipped to lie nearest to an orientation."""
+    current = sitk.DICOMOrientImageFilter.GetOrientationFromDirectionCosines(image.GetDirection())
+    return image if current == orientation else sitk.DICOMOrient(image, orientation)

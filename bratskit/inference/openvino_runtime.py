@@ -1,0 +1,91 @@
+"""Graphs on the CPU, through OpenVINO."""
+
+import sys
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bratskit.inference.graph import NORM_EPSILON, Layer, Op, evaluate
+
+# `import openvino` loads its model converter if it can, and the converter reports usage to Intel.
+# A None entry makes that one import fail, which OpenVINO allows for.
+_CONVERTER = "openvino.tools.ovc"
+sys.modules.setdefault(_CONVERTER, None)  # type: ignore[arg-type]
+import openvino as ov  # noqa: E402
+from openvino import opset13 as ops  # noqa: E402
+
+if sys.modules[_CONVERTER] is None:
+    del sys.modules[_CONVERTER]
+
+
+@cache
+def _core() -> ov.Core:
+    return ov.Core()
+
+
+class OpenVinoRuntime:
+    def __init__(self, parameters: Mapping[str, np.ndarray], full_precision: bool = False) -> None:
+        has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self.precision = "bf16" if has_bf16 and not full_precision else "fp32"
+        self._parameters = parameters
+        self._requests: dict[tuple[tuple[Layer, ...], ...], ov.InferRequest] = {}
+
+    def run(self, given: Mapping[Layer, np.ndarray], outputs: tuple[Layer, ...]) -> list[np.ndarray]:
+        key = (tuple(given), outputs)
+        if key not in self._requests:
+            self._requests[key] = self._compile(*key)
+        arrays = [np.ascontiguousarray(array, np.float32) for array in given.values()]
+        return list(self._requests[key].infer(arrays, share_inputs=True, share_outputs=True).to_tuple())
+
+    def _compile(self, inputs: tuple[Layer, ...], outputs: tuple[Layer, ...]) -> ov.InferRequest:
+        # Open shapes compile faster than fixed ones, run as fast, and serve every study of a batch.
+        given = {layer: ops.parameter([-1, layer.channels] + [-1] * layer.dimensions, np.float32) for layer in inputs}
+        model = ov.Model(evaluate(outputs, given, self._node), list(given.values()))
+        options = {"INFERENCE_PRECISION_HINT": "bf16" if self.precision == "bf16" else "f32", "ENABLE_CPU_PINNING": False}
+        return _core().compile_model(model, "CPU", options).create_infer_request()
+
+    def _node(self, layer: Layer, inputs: list[Any]) -> Any:
+        x, n = inputs[0], layer.dimensions
+        strides, ones, kernel = [layer.stride] * n, [1] * n, [layer.kernel] * n
+        before, after = ([side] * n for side in layer.padding)
+
+        def parameter(key: str) -> np.ndarray:
+            return self._parameters[f"{layer.name}.{key}"].astype(np.float32)
+
+        def per_channel(values: np.ndarray) -> Any:
+            return ops.constant(values.reshape(1, -1, *ones))
+
+        def biased(node: Any) -> Any:
+            return ops.add(node, per_channel(parameter("bias"))) if layer.bias else node
+
+        match layer.op:
+            case Op.CONV:
+                return biased(ops.convolution(x, parameter("weight"), strides, before, after, ones))
+            case Op.UP_CONV:
+                padding = {"pads_begin": before, "pads_end": after, "output_padding": [layer.output_padding] * n}
+                return biased(ops.convolution_backprop_data(x, parameter("weight"), strides, **padding))
+            case Op.BATCH_NORM:
+                # As a product and a sum, it fuses into the convolution before it.
+                gain = parameter("weight") / np.sqrt(parameter("running_var") + NORM_EPSILON)
+                shift = parameter("bias") - gain * parameter("running_mean")
+                return ops.add(ops.multiply(x, per_channel(gain)), per_channel(shift))
+            case Op.INSTANCE_NORM:
+                return ops.mvn(x, np.arange(2, 2 + n), True, NORM_EPSILON, "inside_sqrt")
+            case Op.RELU:
+                return ops.relu(x)
+            case Op.PRELU:
+                return ops.prelu(x, per_channel(parameter("weight")))
+            case Op.MAX_POOL:
+                return ops.max_pool(x, strides, ones, before, after, kernel).output(0)
+            case Op.UPSAMPLE:
+                factors, axes = np.float32(strides), np.arange(2, 2 + n)
+                return ops.interpolate(x, factors, "nearest", "scales", axes=axes)
+            case Op.CONCAT:
+                return ops.concat(inputs, 1)
+            case Op.ADD:
+                return ops.add(*inputs)
+            case Op.SOFTMAX:
+                return ops.softmax(x, 1)
+        raise ValueError(f"{layer.op} must be given")

@@ -1,0 +1,46 @@
+"""Running a 3D network on a part of a volume, in tiles that fit a memory budget."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise, product
+
+import numpy as np
+
+from bratskit import boxes
+from bratskit.boxes import Box
+from bratskit.inference.graph import Layer, layers_of
+from bratskit.inference.runtime import Runtime
+
+
+def tiles(box: Box, shape: tuple[int, ...], halo: int, multiple: int, max_voxels: int) -> list[tuple[Box, Box]]:
+    """Pairs of a part of the box, and that part with the halo of context that it is computed from."""
+    cells = np.array(boxes.shape_of(box)) // multiple
+    counts = np.ones(len(box), int)
+    while True:
+        cuts = [
+            (side.start + np.arange(count + 1) * n // count * multiple).tolist()
+            for side, n, count in zip(box, cells, counts, strict=True)
+        ]
+        parts = product(*([slice(*ends) for ends in pairwise(cut)] for cut in cuts))
+        pairs = [(part, boxes.grow(part, halo, shape, multiple)) for part in parts]
+        # Below the halo's own width, smaller parts would multiply the work and save little memory.
+        smallest = (cells / counts).max() * multiple <= max(halo, multiple)
+        if smallest or all(boxes.size_of(context) <= max_voxels for _, context in pairs):
+            return pairs
+        counts[(cells / counts).argmax()] += 1
+
+
+def run_tiled(
+    runtime: Runtime, given: Mapping[Layer, np.ndarray], outputs: tuple[Layer, ...], box: Box, halo: int, max_voxels: int
+) -> Iterator[tuple[Box, list[np.ndarray]]]:
+    """Each tile's box, in input voxels, with its outputs (channels, z, y, x). `given` covers the whole volume."""
+    first = next(iter(given))
+    shape = tuple(n * first.scale for n in given[first].shape[1:])
+    multiple = max(layer.scale for layer in [*given, *layers_of(outputs, given)])
+
+    def cut(array: np.ndarray, part: Box, layer: Layer) -> np.ndarray:
+        return array[:, *boxes.scale(part, 1 / layer.scale)]
+
+    for part, context in tiles(boxes.grow(box, 0, shape, multiple), shape, halo, multiple, max_voxels):
+        results = runtime.run({layer: cut(array, context, layer)[None] for layer, array in given.items()}, outputs)
+        inner = boxes.relative_to(part, context)
+        yield part, [cut(result[0], inner, layer) for layer, result in zip(outputs, results, strict=True)]

@@ -1,0 +1,1 @@
+"""From a study as given to what the networks expect."""

@@ -1,0 +1,1 @@
+"""The tumor networks, their weights and their results."""

@@ -1,0 +1,69 @@
+"""The segments that a mask can hold, and the regions that they make up."""
+
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+
+class Code(NamedTuple):
+    scheme: str
+    value: str
+    meaning: str
+
+    def __str__(self) -> str:
+        return "^".join(self)
+
+
+TERMINOLOGY_NAME = "BraTS glioma segments"
+CATEGORY = Code("SCT", "49755003", "Morphologically Altered Structure")
+BRAIN = Code("SCT", "12738006", "Brain")
+BRATS_2023_ENHANCING = 3
+
+
+class Label(IntEnum):
+    display_name: str
+    colour: tuple[int, int, int]
+    code: Code
+
+    NECROSIS = 1, "Necrosis", (230, 40, 40), Code("SCT", "6574001", "Necrosis")
+    EDEMA = 2, "Edema", (50, 190, 70), Code("SCT", "79654002", "Edema")
+    ENHANCING = 4, "Enhancing tumor", (255, 225, 30), Code("NCIt", "C113842", "Enhancing Lesion")
+    # Without a T1ce the parts of a tumor cannot be told apart.
+    UNSPECIFIED = 5, "Tumor, unspecified", (80, 160, 255), Code("SCT", "4147007", "Mass")
+
+    def __new__(cls, value: int, display_name: str, colour: tuple[int, int, int], code: Code) -> "Label":
+        label = int.__new__(cls, value)
+        label._value_, label.display_name, label.colour, label.code = value, display_name, colour, code
+        return label
+
+    @property
+    def key(self) -> str:
+        """The segment's ID, and its name in JSON."""
+        return self.name.lower()
+
+    @property
+    def terminology_entry(self) -> str:
+        """The segment's codes, as Slicer stores them in its TerminologyEntry tag."""
+        return f"{TERMINOLOGY_NAME}~{CATEGORY}~{self.code}~^^~Anatomic codes - DICOM master list~{BRAIN}~^^"
+
+
+# The networks' output channels, after the background.
+TUMOR_PARTS = (Label.NECROSIS, Label.EDEMA, Label.ENHANCING)
+
+
+class Region(Enum):
+    ENHANCING = (Label.ENHANCING,)
+    CORE = (Label.NECROSIS, Label.ENHANCING)
+    WHOLE = tuple(Label)
+
+    @property
+    def key(self) -> str:
+        return self.name.lower()
+
+
+def label_of_segment(segment_id: str, name: str, terminology_entry: str) -> Label | None:
+    """Which label a Slicer segment is. A user may have renamed or recoded it, so its ID counts last."""
+    # Slicer codes every new segment, often as a mass, so that code says nothing.
+    by_code = (label for label in TUMOR_PARTS if f"~{label.code.scheme}^{label.code.value}^" in terminology_entry)
+    by_name = (label for label in Label if name.strip().lower() in (label.display_name.lower(), label.key))
+    by_id = (label for label in Label if segment_id == label.key)
+    return next(by_name, None) or next(by_code, None) or next(by_id, None)

@@ -1,0 +1,61 @@
+"""Running the 2D network over a brain's axial slices."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from bratskit import boxes
+from bratskit.boxes import Box
+from bratskit.inference.runtime import Runtime
+from bratskit.segmentation.architectures import UNet
+
+_SCOUT_STEP = 4
+_CANDIDATE_PROBABILITY = 0.2
+_CANDIDATE_MARGIN = 4
+_HALO = 16
+# The 2D network is four times as wide as the 3D one.
+_MEMORY_PER_VOXEL = 4
+
+
+def _predict(runtime: Runtime, network: UNet, images: np.ndarray, box: Box) -> np.ndarray:
+    batch = images[:, *box].swapaxes(0, 1)
+    return runtime.run({network.images: batch}, network.probabilities)[0].swapaxes(0, 1)[1:]
+
+
+def predict_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.ndarray, max_voxels: int) -> None:
+    """Fill `out` (necrosis, edema, enhancing; z, y, x) from normalised images (4, z, y, x)."""
+    _, depth, height, width = images.shape
+    step = max(1, max_voxels // (_MEMORY_PER_VOXEL * height * width))
+    for start in range(0, depth, step):
+        box = (slice(start, start + step),)
+        out[:, *box] = _predict(runtime, network, images, box)
+
+
+def scout_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.ndarray, max_voxels: int) -> None:
+    """As `predict_slices`, on every fourth slice, and between those only near what they found."""
+    brain = images.any(0)
+    plane = brain.shape[1:]
+
+    def fill(slab: slice, area: Box | None, halo: int) -> None:
+        if area:
+            context = boxes.grow(area, halo, plane, network.side_multiple)
+            result = _predict(runtime, network, images, (slab, *context))
+            out[:, slab, *area] = result[:, :, *boxes.relative_to(area, context)] * brain[slab, *area]
+
+    def suspect_area(slab: slice) -> Box | None:
+        box = boxes.bounding_box((out[:, slab].sum(0) > _CANDIDATE_PROBABILITY).any(0))
+        return box and boxes.grow(box, _CANDIDATE_MARGIN, plane)
+
+    scouts = range(_SCOUT_STEP // 2, len(brain), _SCOUT_STEP)
+    for z in scouts:
+        fill(slice(z, z + 1), boxes.bounding_box(brain[z]), _CANDIDATE_MARGIN)
+    for below, above in pairwise([-1, *scouts, len(brain)]):
+        between = slice(below + 1, above)
+        area = suspect_area(slice(max(below, 0), above + 1))
+        while area:
+            fill(between, area, _HALO)
+            # Tumor that reaches the edge of the area may go on beyond it.
+            found = boxes.bounding_box((out[:, between].sum(0) > 0.5).any(0))
+            if not found or boxes.union([area, boxes.grow(found, 1, plane)]) == area:
+                break
+            area = boxes.union([area, boxes.grow(found, 2 * _CANDIDATE_MARGIN, plane)])

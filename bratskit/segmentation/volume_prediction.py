@@ -1,0 +1,50 @@
+"""Running the 3D network over a brain."""
+
+import cc3d
+import numpy as np
+
+from bratskit import boxes
+from bratskit.inference.runtime import Runtime
+from bratskit.inference.tiling import run_tiled
+from bratskit.segmentation.architectures import UNet
+
+_TILE_HALO = 32
+_SCOUT_LEVEL = 2
+_CANDIDATE_PROBABILITY = 0.02
+_CANDIDATE_MARGIN = 4
+_REFINE_HALO = 8
+_MAX_CANDIDATES = 64
+
+
+def predict_volume(runtime: Runtime, network: UNet, images: np.ndarray, out: np.ndarray, max_voxels: int) -> None:
+    """Fill `out` (necrosis, edema, enhancing; z, y, x) from normalised images (4, z, y, x)."""
+    box, outputs = boxes.whole(images.shape[1:]), network.probabilities[:1]
+    for part, (probabilities,) in run_tiled(runtime, {network.images: images}, outputs, box, _TILE_HALO, max_voxels):
+        out[:, *part] = probabilities[1:]
+
+
+def scout_volume(runtime: Runtime, network: UNet, images: np.ndarray, out: np.ndarray, max_voxels: int) -> None:
+    """As `predict_volume`, with the two finest decoder levels run only where the 4 mm level suspects tumor."""
+    if len(network.logits) <= _SCOUT_LEVEL:
+        return predict_volume(runtime, network, images, out, max_voxels)
+    shape, given = images.shape[1:], {network.images: images}
+    features = network.logits[_SCOUT_LEVEL].inputs[0]
+    outputs = (features, network.probabilities[_SCOUT_LEVEL])
+    coarse = [np.empty((layer.channels, *(n // layer.scale for n in shape)), np.float32) for layer in outputs]
+    for part, results in run_tiled(runtime, given, outputs, boxes.whole(shape), _TILE_HALO, max_voxels):
+        for array, result in zip(coarse, results, strict=True):
+            array[:, *boxes.scale(part, 1 / features.scale)] = result
+
+    components = cc3d.connected_components(1 - coarse[1][0] > _CANDIDATE_PROBABILITY)
+    candidates = [
+        boxes.grow(boxes.scale(box, features.scale), _CANDIDATE_MARGIN, shape)
+        for box in cc3d.statistics(components)["bounding_boxes"][1:]
+    ]
+    if len(candidates) > _MAX_CANDIDATES:
+        candidates = [boxes.union(candidates)]
+    given[features] = coarse[0]
+    for box in boxes.merge_where_cheaper(candidates, _REFINE_HALO):
+        # The finest levels take twice the memory a voxel that the scouting levels do.
+        for part, (fine,) in run_tiled(runtime, given, network.probabilities[:1], box, _REFINE_HALO, max_voxels // 2):
+            out[:, *part] = fine[1:]
+    return None

@@ -1,0 +1,1 @@
+"""Finding, reading and recognising the sequences of one exam."""

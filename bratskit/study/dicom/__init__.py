@@ -1,0 +1,1 @@
+"""From a folder of DICOM files to series, and from series to sequences."""

@@ -1,0 +1,81 @@
+"""From what the user names to a Study."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+
+from bratskit.errors import BratsError
+from bratskit.study.file_roles import file_candidate, file_inventory
+from bratskit.study.folders import study_files
+from bratskit.study.image_files import is_image_file
+from bratskit.study.inventory import Inventory
+from bratskit.study.sequences import Sequence
+from bratskit.study.study import MIN_SEQUENCES, Study, require_enough
+
+Location = str | PathLike[str]
+
+
+def load_study(location: Location | None = None, **named: Location | None) -> Study:
+    """Read a study from a folder, a zip, a DICOMDIR or a four-channel file.
+
+    `flair`, `t1`, `t1ce` and `t2` each name an image file, a folder with one DICOM series, or a series
+    of `location` by its id. They take the place of `location`, or settle what is ambiguous in it.
+    """
+    with take_inventory(location, {Sequence(key): value for key, value in named.items() if value}) as inventory:
+        return read_study(inventory)
+
+
+def read_study(inventory: Inventory) -> Study:
+    if inventory.problem:
+        raise BratsError(inventory.problem)
+    roles = {sequence: inventory.roles[sequence] for sequence in Sequence if sequence in inventory.roles}
+    require_enough(set(roles))
+    with ThreadPoolExecutor() as pool:
+        images = dict(zip(roles, pool.map(lambda candidate: candidate.read(), roles.values()), strict=True))
+    return Study(
+        images,
+        {sequence: candidate.source for sequence, candidate in roles.items()},
+        tuple(inventory.warnings),
+        inventory.dicom,
+        inventory.contrast_unknown,
+        inventory.ordered_by_time,
+    )
+
+
+@contextmanager
+def take_inventory(location: Location | None, named: Mapping[Sequence, Location]) -> Iterator[Inventory]:
+    """What a study holds. Its candidates can be read for the length of the block."""
+    with ExitStack() as stack:
+        root, files = stack.enter_context(study_files(Path(location))) if location else (Path(), [])
+        paths, series_ids = {}, {}
+        for sequence, value in named.items():
+            path = root / value if (root / value).is_file() else Path(value)
+            if files and str(value)[:1].isdigit() and str(value).isalnum():
+                series_ids[sequence] = str(value)
+            else:
+                paths[sequence] = path
+        series_folders = {sequence: path for sequence, path in paths.items() if path.is_dir()}
+        image_paths = {sequence: path for sequence, path in paths.items() if sequence not in series_folders}
+
+        images = [path for path in files if is_image_file(path)]
+        others = [path for path in files if not is_image_file(path)]
+        inventory = file_inventory(root, images, paths) if images and not others else None
+        if images and others:
+            try:
+                inventory = file_inventory(root, images, paths)
+            except BratsError:
+                inventory = None
+        has_study = inventory and (inventory.problem or len(inventory.roles) + len(paths) >= MIN_SEQUENCES)
+        if series_ids or series_folders or (others and not has_study):
+            from bratskit.study.dicom.roles import dicom_inventory
+
+            by_folder = {sequence: stack.enter_context(study_files(path))[1] for sequence, path in series_folders.items()}
+            origin = Path(location) if location else None
+            inventory = dicom_inventory(origin, others, series_ids, by_folder, set(image_paths)) or inventory
+        if location and not (inventory and (inventory.roles or inventory.problem or named)):
+            raise BratsError(f"No study found in {location}: no FLAIR, T1, T1ce or T2 as DICOM, NIfTI, NRRD or MHA.")
+        inventory = inventory or Inventory([])
+        inventory.roles |= {s: file_candidate(path, str(path), "chosen by the user") for s, path in image_paths.items()}
+        yield inventory

@@ -1,0 +1,1 @@
+"""Fits every model that bratskit ships."""
