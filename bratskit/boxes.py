@@ -36,7 +36,10 @@ def bounding_box(mask: np.ndarray) -> Box | None:
 def grow(box: Box, margin: int, shape: Iterable[int], multiple: int = 1) -> Box:
     """The box with a margin, rounded outwards to a multiple and clipped to the shape."""
     return tuple(
-        slice(max(0, (side.start - margin) // multiple * multiple), min(n, -(-(side.stop + margin) // multiple) * multiple))
+        slice(
+            max(0, (side.start - margin) // multiple * multiple),
+            min(n, -(-(side.stop + margin) // multiple) * multiple),
+        )
         for side, n in zip(box, shape, strict=True)
     )
 

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 DISCLAIMER = "Research software, not a medical device."
+DEFAULT_MEMORY_GB = 2.0
 
 
 class Model(StrEnum):

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.typing import ArrayLike
 
 from bratskit.boxes import Box, shape_of
 
@@ -55,6 +56,10 @@ class Grid:
     def corners(self) -> np.ndarray:
         """The centres of the eight corner voxels."""
         return self.points(np.array(list(product(*((0, n - 1) for n in self.size)))))
+
+    def covers(self, point: ArrayLike) -> bool:
+        index = np.rint(self.indices(np.asarray(point)))
+        return bool(np.all((index >= 0) & (index < self.size)))
 
     def matches(self, other: "Grid") -> bool:
         return self.size == other.size and np.allclose(self.corners(), other.corners(), rtol=0, atol=SAME_PLACE_MM)

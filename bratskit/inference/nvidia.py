@@ -26,4 +26,6 @@ def nvidia_driver() -> NvidiaDriver | None:
         cuda.cuDeviceGetAttribute(ctypes.byref(value), attribute, 0)
         for value, attribute in zip((major, minor), _COMPUTE_CAPABILITY_ATTRIBUTES, strict=True)
     )
-    return NvidiaDriver((version.value // 1000, version.value % 1000 // 10), None if failed else (major.value, minor.value))
+    return NvidiaDriver(
+        (version.value // 1000, version.value % 1000 // 10), None if failed else (major.value, minor.value)
+    )

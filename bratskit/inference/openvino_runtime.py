@@ -43,7 +43,10 @@ class OpenVinoRuntime:
         # Open shapes compile faster than fixed ones, run as fast, and serve every study of a batch.
         given = {layer: ops.parameter([-1, layer.channels] + [-1] * layer.dimensions, np.float32) for layer in inputs}
         model = ov.Model(evaluate(outputs, given, self._node), list(given.values()))
-        options = {"INFERENCE_PRECISION_HINT": "bf16" if self.precision == "bf16" else "f32", "ENABLE_CPU_PINNING": False}
+        options = {
+            "INFERENCE_PRECISION_HINT": "bf16" if self.precision == "bf16" else "f32",
+            "ENABLE_CPU_PINNING": False,
+        }
         return _core().compile_model(model, "CPU", options).create_infer_request()
 
     def _node(self, layer: Layer, inputs: list[Any]) -> Any:

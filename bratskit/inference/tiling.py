@@ -30,7 +30,12 @@ def tiles(box: Box, shape: tuple[int, ...], halo: int, multiple: int, max_voxels
 
 
 def run_tiled(
-    runtime: Runtime, given: Mapping[Layer, np.ndarray], outputs: tuple[Layer, ...], box: Box, halo: int, max_voxels: int
+    runtime: Runtime,
+    given: Mapping[Layer, np.ndarray],
+    outputs: tuple[Layer, ...],
+    box: Box,
+    halo: int,
+    max_voxels: int,
 ) -> Iterator[tuple[Box, list[np.ndarray]]]:
     """Each tile's box, in input voxels, with its outputs (channels, z, y, x). `given` covers the whole volume."""
     first = next(iter(given))

@@ -60,6 +60,12 @@ def _module(layer: Layer) -> nn.Module:
     raise ValueError(f"{layer.op} has no parameters")
 
 
+def channels_last(tensor: Tensor) -> Tensor:
+    """The layout that oneDNN and tensor cores convolve in. Apple's GPUs are left to their own."""
+    layout = {4: torch.channels_last, 5: torch.channels_last_3d}.get(tensor.ndim)
+    return tensor.contiguous(memory_format=layout) if layout and not tensor.is_mps else tensor
+
+
 class TorchRuntime:
     def __init__(self, parameters: Mapping[str, np.ndarray], device: str, full_precision: bool = False) -> None:
         self.precision = "fp16" if device == "cuda" and not full_precision else "fp32"
@@ -85,6 +91,4 @@ class TorchRuntime:
 
     def _place(self, tensor: Tensor) -> Tensor:
         tensor = tensor.to(self._device).to(torch.float16 if self.precision == "fp16" else torch.float32)
-        layout = {4: torch.channels_last, 5: torch.channels_last_3d}.get(tensor.ndim)
-        # Tensor cores work on channels-last data.
-        return tensor.contiguous(memory_format=layout) if layout and self._device == "cuda" else tensor
+        return channels_last(tensor)

@@ -1,7 +1,10 @@
 """The segments that a mask can hold, and the regions that they make up."""
 
 from enum import Enum, IntEnum
+from functools import reduce
 from typing import NamedTuple
+
+import numpy as np
 
 
 class Code(NamedTuple):
@@ -29,6 +32,8 @@ class Label(IntEnum):
     ENHANCING = 4, "Enhancing tumor", (255, 225, 30), Code("NCIt", "C113842", "Enhancing Lesion")
     # Without a T1ce the parts of a tumor cannot be told apart.
     UNSPECIFIED = 5, "Tumor, unspecified", (80, 160, 255), Code("SCT", "4147007", "Mass")
+    # Drawn by the user after surgery. It is part of no region.
+    CAVITY = 6, "Cavity", (170, 110, 220), Code("SCT", "2483006", "Cavity")
 
     def __new__(cls, value: int, display_name: str, colour: tuple[int, int, int], code: Code) -> "Label":
         label = int.__new__(cls, value)
@@ -48,16 +53,25 @@ class Label(IntEnum):
 
 # The networks' output channels, after the background.
 TUMOR_PARTS = (Label.NECROSIS, Label.EDEMA, Label.ENHANCING)
+# Where segments overlap, the later one has the voxel.
+PAINT_ORDER = (Label.UNSPECIFIED, Label.EDEMA, Label.NECROSIS, Label.ENHANCING, Label.CAVITY)
+
+
+def labels_for(has_t1ce: bool) -> tuple[Label, ...]:
+    return TUMOR_PARTS if has_t1ce else (Label.UNSPECIFIED,)
 
 
 class Region(Enum):
     ENHANCING = (Label.ENHANCING,)
     CORE = (Label.NECROSIS, Label.ENHANCING)
-    WHOLE = tuple(Label)
+    WHOLE = (*TUMOR_PARTS, Label.UNSPECIFIED)
 
     @property
     def key(self) -> str:
         return self.name.lower()
+
+    def mask(self, labels: np.ndarray) -> np.ndarray:
+        return reduce(np.logical_or, (labels == label.value for label in self.value))
 
 
 def label_of_segment(segment_id: str, name: str, terminology_entry: str) -> Label | None:

@@ -36,6 +36,7 @@ class NetworkSpec:
     widths: tuple[int, ...]
     normalisation: Normalisation
     deep_supervision: bool = False
+    bias_correction: bool = False
 
     def __post_init__(self) -> None:
         if self.architecture is Model.ENSEMBLE or len(self.widths) not in _LEVELS:
@@ -88,6 +89,7 @@ def _read_spec(path: Path, metadata: dict[str, str]) -> NetworkSpec:
             tuple(int(width) for width in header["widths"]),
             Normalisation(header["normalisation"]),
             bool(header["deep_supervision"]),
+            bool(header["bias_correction"]),
         )
     except (KeyError, TypeError, ValueError) as error:
         raise BratsError(f"{path} lacks a valid bratskit header, which says what its weights fit ({error}).") from error

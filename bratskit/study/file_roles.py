@@ -21,7 +21,9 @@ def file_inventory(root: Path, paths: list[Path], settled: Mapping[Sequence, Pat
     guesses = sequences_of_names(stems)
     if not any(guesses):
         # Some exports name the folder of each sequence, and call every file the same.
-        guesses = sequences_of_names(str(path.relative_to(root).with_name(stem)) for path, stem in zip(paths, stems, strict=True))
+        guesses = sequences_of_names(
+            str(path.relative_to(root).with_name(stem)) for path, stem in zip(paths, stems, strict=True)
+        )
     unnamed = [path for path, stem in zip(paths, stems, strict=True) if not read_name(stem).is_other]
     if len(unnamed) == 1 and not settled and not any(guesses):
         return _four_channel_inventory(unnamed[0])
@@ -30,7 +32,9 @@ def file_inventory(root: Path, paths: list[Path], settled: Mapping[Sequence, Pat
     inventory = Inventory(candidates)
     taken = {path.resolve() for path in settled.values()}
     for sequence in Sequence:
-        named = [c for c, p, g in zip(candidates, paths, guesses, strict=True) if g is sequence and p.resolve() not in taken]
+        named = [
+            c for c, p, g in zip(candidates, paths, guesses, strict=True) if g is sequence and p.resolve() not in taken
+        ]
         if sequence in settled or not named:
             continue
         if len(named) == 1:
@@ -55,7 +59,9 @@ def _four_channel_inventory(path: Path) -> Inventory:
         )
 
     roles = {
-        sequence: Candidate(f"{path.name}, channel {index}", "", f"channel {index}", partial(channels.__getitem__, index))
+        sequence: Candidate(
+            f"{path.name}, channel {index}", "", f"channel {index}", partial(channels.__getitem__, index)
+        )
         for index, sequence in enumerate(Sequence)
     }
     return Inventory(list(roles.values()), roles)

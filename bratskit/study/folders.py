@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bratskit.errors import BratsError
+from bratskit.study.image_files import image_stem
 from bratskit.study.limits import MAX_UNZIPPED_BYTES, check_file_count
 
 # A result saved inside a study's folder holds images that are not the study's.
@@ -31,13 +32,22 @@ def study_files(location: Path) -> Iterator[tuple[Path, list[Path]]]:
         yield location.parent, [location]
 
 
+def study_name(location: Path) -> str:
+    path = Path(os.path.abspath(location))  # noqa: PTH100 (resolve() would follow a link to another name)
+    if path.is_dir():
+        return path.name
+    return path.parent.name if path.name.upper() == "DICOMDIR" else image_stem(path).removesuffix(".zip") or path.name
+
+
 def _walk(root: Path) -> list[Path]:
     files: list[Path] = []
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real = Path(folder).resolve()
         ends_here = real in visited or RESULT_MASK_NAME in names
-        subfolders[:] = [] if ends_here else sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
+        subfolders[:] = (
+            [] if ends_here else sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
+        )
         if real not in visited:
             files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
         visited.add(real)
@@ -53,4 +63,6 @@ def _unzip(archive: Path, folder: Path) -> None:
                 raise BratsError(f"{archive} unpacks to more than the limit of {MAX_UNZIPPED_BYTES // 10**9} GB.")
             opened.extractall(folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise BratsError(f"{archive} is truncated, damaged or password-protected. Unpack it, or export it again.") from error
+        raise BratsError(
+            f"{archive} is truncated, damaged or password-protected. Unpack it, or export it again."
+        ) from error

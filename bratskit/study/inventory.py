@@ -11,13 +11,18 @@ from bratskit.study.study import DicomOrigin
 
 @dataclass(eq=False)
 class Candidate:
-    """A file or a DICOM series. `id` is what --flair and the like take; `source` names it with no identifier."""
+    """A file or a DICOM series. `id` is what --flair and the like take; `source` names it with no identifier.
+
+    `check` raises what `read` would, as far as headers show.
+    """
 
     id: str
     description: str
     source: str
     read: Callable[[], sitk.Image]
     note: str = ""
+    images: int | None = None
+    check: Callable[[], object] = lambda: None
 
 
 @dataclass

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from os import PathLike
 from pathlib import Path
 
 from bratskit.errors import BratsError
@@ -12,9 +11,7 @@ from bratskit.study.folders import study_files
 from bratskit.study.image_files import is_image_file
 from bratskit.study.inventory import Inventory
 from bratskit.study.sequences import Sequence
-from bratskit.study.study import MIN_SEQUENCES, Study, require_enough
-
-Location = str | PathLike[str]
+from bratskit.study.study import MIN_SEQUENCES, MIN_SLICES, Location, Study, require_enough
 
 
 def load_study(location: Location | None = None, **named: Location | None) -> Study:
@@ -61,17 +58,16 @@ def take_inventory(location: Location | None, named: Mapping[Sequence, Location]
 
         images = [path for path in files if is_image_file(path)]
         others = [path for path in files if not is_image_file(path)]
-        inventory = file_inventory(root, images, paths) if images and not others else None
-        if images and others:
-            try:
-                inventory = file_inventory(root, images, paths)
-            except BratsError:
-                inventory = None
+        # One stray image beside DICOM files is no four-channel study.
+        beside_dicom = len(images) == 1 and len(others) >= MIN_SLICES
+        inventory = file_inventory(root, images, paths) if images and not beside_dicom else None
         has_study = inventory and (inventory.problem or len(inventory.roles) + len(paths) >= MIN_SEQUENCES)
         if series_ids or series_folders or (others and not has_study):
             from bratskit.study.dicom.roles import dicom_inventory
 
-            by_folder = {sequence: stack.enter_context(study_files(path))[1] for sequence, path in series_folders.items()}
+            by_folder = {
+                sequence: stack.enter_context(study_files(path))[1] for sequence, path in series_folders.items()
+            }
             origin = Path(location) if location else None
             inventory = dicom_inventory(origin, others, series_ids, by_folder, set(image_paths)) or inventory
         if location and not (inventory and (inventory.roles or inventory.problem or named)):

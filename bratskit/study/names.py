@@ -25,7 +25,9 @@ _T1 = _words(r"(?:[se]|3d|ce|c)?t1(?!\d)(?:w|n|c|ce|gd|km|post|pre)?|mp ?rage|f?
 _T2 = _words(r"(?:[se]|3d)?t2(?!\d)w?")
 _T1_FLAIR = re.compile(r"t1w? flair")
 _AGENT = r"c|ce|cm|km|mdc|gd|gad|gado\w*|dotarem|contrast[eo]?|kontrast\w*|inj\w*"
-_PLAIN = _words(rf"pre|pre(?:{_AGENT})|t1pre|t1n|nativ[eo]?|plain|(?:ohne|sans|sin|senza|sem|zonder|without|wo|no|non|vor) ?(?:{_AGENT})|wo")
+_PLAIN = _words(
+    rf"pre|pre(?:{_AGENT})|t1pre|t1n|nativ[eo]?|plain|(?:ohne|sans|sin|senza|sem|zonder|without|wo|no|non|vor) ?(?:{_AGENT})|wo"
+)
 _ENHANCED = _words(rf"{_AGENT}|post|post(?:{_AGENT})|(?:ce|c)t1w?|t1w?(?:c|ce|gd|km|post)|enhanced")
 _TREATMENT = _words(r"(?:pre|post) ?(?:op\w*|treatment|surgery|rt|process\w*)")
 NNUNET_CHANNEL = re.compile(r"_000\d$")
@@ -57,7 +59,11 @@ def read_name(name: str) -> NameReading:
     if _FLAIR.search(text) and not _T1_FLAIR.search(text):
         return NameReading(Sequence.FLAIR, contrast)
     # An earlier "t1" or "t2" is more likely a time point.
-    found = [(match.end(), sequence) for sequence, p in ((Sequence.T1, _T1), (Sequence.T2, _T2)) for match in p.finditer(text)]
+    found = [
+        (match.end(), sequence)
+        for sequence, p in ((Sequence.T1, _T1), (Sequence.T2, _T2))
+        for match in p.finditer(text)
+    ]
     return NameReading(max(found)[1] if found else None, contrast)
 
 

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 
 import SimpleITK as sitk
@@ -7,6 +8,8 @@ from bratskit.errors import BratsError
 from bratskit.geometry import Grid
 from bratskit.study.limits import MAX_FIELD_OF_VIEW_MM, check_voxel_count
 from bratskit.study.sequences import Sequence
+
+Location = str | PathLike[str]
 
 MIN_SEQUENCES = 3
 MIN_SLICES = 8
@@ -41,12 +44,18 @@ class Study:
         require_enough(set(self.images))
         for sequence, image in self.images.items():
             name = f"The {sequence.display_name}"
-            if image.GetDimension() != 3 or image.GetNumberOfComponentsPerPixel() != 1 or min(image.GetSize()) < MIN_SLICES:
+            if (
+                image.GetDimension() != 3
+                or image.GetNumberOfComponentsPerPixel() != 1
+                or min(image.GetSize()) < MIN_SLICES
+            ):
                 raise BratsError(f"{name} is not one grey-scale volume of at least {MIN_SLICES} slices.")
             check_voxel_count(image.GetSize(), name)
             grid = Grid.of(image)
             if (extent := max(grid.spacing * grid.size)) > MAX_FIELD_OF_VIEW_MM:
-                raise BratsError(f"{name} spans {extent:.0f} mm, past the limit of {MAX_FIELD_OF_VIEW_MM}. Check its voxel size.")
+                raise BratsError(
+                    f"{name} spans {extent:.0f} mm, past the limit of {MAX_FIELD_OF_VIEW_MM}. Check its voxel size."
+                )
 
     @property
     def reference(self) -> Sequence:

@@ -80,7 +80,9 @@ class Frame:
 
     @property
     def has_contrast_tag(self) -> bool:
-        return self.text("ContrastBolusAgent").lower() not in _NO_AGENT or bool(self.value("ContrastBolusAgentSequence"))
+        return self.text("ContrastBolusAgent").lower() not in _NO_AGENT or bool(
+            self.value("ContrastBolusAgentSequence")
+        )
 
     @property
     def time(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bratskit.errors import BratsError
 from bratskit.study.dicom.series import Series, scan_series
-from bratskit.study.dicom.volume import read_series
+from bratskit.study.dicom.volume import read_series, stack
 from bratskit.study.dicom.weighting import Weighting, weighting_of
 from bratskit.study.inventory import Candidate, Inventory, ambiguity
 from bratskit.study.sequences import Sequence
@@ -32,10 +32,7 @@ def dicom_inventory(
     if not (found or ids or own_files):
         return None
     weightings = {series: weighting_of(series) for series in found}
-    candidates = {
-        series: Candidate(series.id, series.description, f"DICOM {series.name}", partial(read_series, series), weighting.note)
-        for series, weighting in weightings.items()
-    }
+    candidates = {series: _candidate(series, weighting) for series, weighting in weightings.items()}
     inventory = Inventory(list(candidates.values()))
     chosen = {sequence: _by_id(found, series_id) for sequence, series_id in ids.items()}
     chosen |= {sequence: _in_files(found, sequence, set(paths)) for sequence, paths in own_files.items()}
@@ -46,7 +43,9 @@ def dicom_inventory(
         inventory.problem = _mixed_exams(list(chosen.values() or usable), bool(chosen))
         return inventory
     free = {s: weighting for s, weighting in usable.items() if s.exam in exams and s not in chosen.values()}
-    options = {sequence: [s for s in free if free[s].sequence is sequence] for sequence in (Sequence.FLAIR, Sequence.T2)}
+    options = {
+        sequence: [s for s in free if free[s].sequence is sequence] for sequence in (Sequence.FLAIR, Sequence.T2)
+    }
     t1_weighted = {series: weighting for series, weighting in free.items() if weighting.sequence is Sequence.T1}
     options |= _split_by_contrast(t1_weighted, settled | set(chosen), inventory)
     for sequence, option in options.items():
@@ -72,6 +71,13 @@ def dicom_inventory(
         keys = {sequence: series.key for sequence, series in chosen.items()}
         inventory.dicom = DicomOrigin(root.resolve(), keys, first.text("StudyDate"), first.age_years)
     return inventory
+
+
+def _candidate(series: Series, weighting: Weighting) -> Candidate:
+    read, check = partial(read_series, series), partial(stack, series)
+    return Candidate(
+        series.id, series.description, f"DICOM {series.name}", read, weighting.note, len(series.frames), check
+    )
 
 
 def _best(options: list[Series], weightings: Mapping[Series, Weighting]) -> list[Series]:

@@ -97,6 +97,8 @@ def _numbered(found: list[Series]) -> list[Series]:
     totals, counts = Counter(map(number, found)), Counter[int]()
     for series in found:
         laps, letter = divmod(counts[number(series)], 26)
-        series.id = f"{number(series)}" + (f"{chr(ord('a') + letter)}{laps or ''}" if totals[number(series)] > 1 else "")
+        series.id = f"{number(series)}" + (
+            f"{chr(ord('a') + letter)}{laps or ''}" if totals[number(series)] > 1 else ""
+        )
         counts[number(series)] += 1
     return found

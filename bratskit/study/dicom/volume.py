@@ -22,7 +22,9 @@ _MAX_DRIFT_MM = 1.0
 def stack(series: Series) -> tuple[list[Frame], Grid]:
     """The slices in order, and their grid. Refuses a series that is not one even stack."""
     name = f"DICOM {series.name}"
-    placed = all(len(f.numbers("ImagePositionPatient")) == 3 and len(f.numbers("PixelSpacing")) == 2 for f in series.frames)
+    placed = all(
+        len(f.numbers("ImagePositionPatient")) == 3 and len(f.numbers("PixelSpacing")) == 2 for f in series.frames
+    )
     if not placed or not series.normal.any() or len(series.frames) < 2:
         raise BratsError(f"{name} is not a volume: its images have no position in the patient, or there is only one.")
     normal = series.normal / np.linalg.norm(series.normal)
@@ -34,11 +36,17 @@ def stack(series: Series) -> tuple[list[Frame], Grid]:
     def where(faults: np.ndarray) -> str:
         index = int(faults.argmax())
         numbers = [frame.text("InstanceNumber") for frame in frames[index : index + 2]]
-        images = f"images {numbers[0]} and {numbers[1]}" if numbers[0] != numbers[1] else f"slices {index + 1} and {index + 2}"
+        images = (
+            f"images {numbers[0]} and {numbers[1]}"
+            if numbers[0] != numbers[1]
+            else f"slices {index + 1} and {index + 2}"
+        )
         return f"{images}, near {depths[index]:.1f} mm"
 
     if (doubled := gaps < _SAME_POSITION_MM).any():
-        raise BratsError(f"{name} has {doubled.sum()} duplicated slice(s): {where(doubled)}, share a position. Export it again.")
+        raise BratsError(
+            f"{name} has {doubled.sum()} duplicated slice(s): {where(doubled)}, share a position. Export it again."
+        )
     usual = np.quantile(gaps, 0.25)
     if (uneven := np.abs(gaps / usual - 1) > _MAX_UNEVENNESS).any():
         missing = int(np.rint(gaps[uneven] / usual - 1).clip(min=0).sum())

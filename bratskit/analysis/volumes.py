@@ -1,0 +1,26 @@
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import SimpleITK as sitk
+
+from bratskit.geometry import Grid
+from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region
+
+VOLUME_NAMES = {label.key: label.display_name for label in TUMOR_PARTS} | {"core": "Tumor core", "whole": "Whole tumor"}
+
+
+def volumes_ml(labels: sitk.Image, segments: Collection[Label] = ()) -> dict[str, float | None]:
+    """Necrosis, edema, enhancing, core and whole. All but the whole are None where the tumor's parts are unknown."""
+    voxels, voxel_ml = sitk.GetArrayViewFromImage(labels), Grid.of(labels).voxel_ml
+    counts = np.bincount(voxels[voxels > 0], minlength=max(Label) + 1)
+    return region_volumes({label: counts[label] * voxel_ml for label in Label if counts[label] or label in segments})
+
+
+def region_volumes(by_label: Mapping[Label, float]) -> dict[str, float | None]:
+    members = {label.key: (label,) for label in TUMOR_PARTS} | {r.key: r.value for r in (Region.CORE, Region.WHOLE)}
+    return {
+        key: None
+        if Label.UNSPECIFIED in by_label and Label.UNSPECIFIED not in labels
+        else round(float(sum(by_label.get(label, 0) for label in labels)), 3)
+        for key, labels in members.items()
+    }

@@ -1,0 +1,27 @@
+"""List every series or image file of a study, and the role given to it."""
+
+from argparse import ArgumentParser, Namespace
+
+from bratskit.cli import options
+from bratskit.cli.printing import print_json, print_table, print_warnings
+from bratskit.errors import BratsError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_study_options(parser)
+    options.add_json_option(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from bratskit.preprocessing.inspection import inspect_study
+
+    options.study_loaders(arguments)
+    report = inspect_study(arguments.study, options.named_sequences(arguments))
+    if arguments.json:
+        print_json(report)
+    else:
+        columns = ["id", "role", "description", "images", "note"]
+        print_table(columns, ([str(row[column] or "") for column in columns] for row in report["series"]))
+        print_warnings(report["warnings"])
+    if report["problem"]:
+        raise BratsError(report["problem"])

@@ -1,0 +1,67 @@
+"""Running a command so that whatever stops it, the user sees one line."""
+
+import os
+import signal
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Literal, NoReturn
+
+from bratskit.errors import USER_ERRORS, one_line
+
+INTERRUPTED = 130
+
+
+class OneLineParser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see `{self.prog} --help`)\n")
+
+
+def parser_of(program: str, description: str, package: str, commands: tuple[str, ...]) -> ArgumentParser:
+    """Each command is a module with `add_arguments` and `run`, which imports what it needs only when run."""
+    parser = OneLineParser(prog=program, description=description)
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in commands:
+        module = import_module(f"{package}.{name}")
+        subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    return parser
+
+
+@contextmanager
+def native_output_muted(name: Literal["stdout", "stderr"]) -> Iterator[None]:
+    """Keep Python's stream, and drop what C++ libraries print to it: ITK's notes repeat errors and may quote headers."""
+    stream = getattr(sys, name)
+    descriptor = 1 if name == "stdout" else 2
+    stream.flush()
+    with open(os.dup(descriptor), "w", 1, stream.encoding, "backslashreplace") as kept, open(os.devnull, "w") as void:  # noqa: PTH123
+        os.dup2(void.fileno(), descriptor)
+        setattr(sys, name, kept)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), descriptor)
+            setattr(sys, name, stream)
+
+
+def run_command(parser: ArgumentParser, argv: list[str] | None) -> int:
+    arguments = parser.parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    with native_output_muted("stderr"):
+        try:
+            return arguments.run(arguments) or 0
+        except USER_ERRORS as error:
+            print(f"error: {one_line(error)}", file=sys.stderr)
+            return 1
+        except (KeyboardInterrupt, ImportError) as error:
+            # Ctrl-C during the import of a compiled module surfaces as that module's failure.
+            if isinstance(error, ImportError) and not isinstance(
+                error.__cause__ or error.__context__, KeyboardInterrupt
+            ):
+                raise
+            print("error: Interrupted.", file=sys.stderr)
+            return INTERRUPTED

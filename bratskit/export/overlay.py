@@ -1,0 +1,80 @@
+"""Pictures of a mask over its images, as radiologists view them: the patient's right on the picture's left."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+import numpy as np
+import SimpleITK as sitk
+from PIL import Image, ImageDraw, ImageFont
+
+from bratskit.geometry import Grid, resample
+from bratskit.segmentation.labels import Label
+
+_PIXEL_MM = 0.5
+_MARGIN_MM = 14
+_FILL_OPACITY = 0.3
+_TEXT = (235, 235, 235)
+_LINE_PIXELS = 28
+
+
+class Plane(StrEnum):
+    AXIAL = "axial"
+    CORONAL = "coronal"
+    SAGITTAL = "sagittal"
+
+
+# The directions, in LPS, of a picture's right and down, and the letters at its left and right edges.
+_VIEWS = {
+    Plane.AXIAL: ((1, 0, 0), (0, 1, 0), "RL"),
+    Plane.CORONAL: ((1, 0, 0), (0, 0, -1), "RL"),
+    Plane.SAGITTAL: ((0, 1, 0), (0, 0, -1), "AP"),
+}
+
+
+def slice_picture(
+    image: sitk.Image, labels: sitk.Image, plane: Plane, point: np.ndarray, caption: str = ""
+) -> Image.Image:
+    """One slice through a point (LPS). The image is zero outside the brain."""
+    right, down, letters = _VIEWS[plane]
+    axes = np.column_stack([right, down, np.cross(right, down)])
+    grid = Grid.of(image)
+    side_mm = max(grid.spacing * grid.size) + 2 * _MARGIN_MM
+    centre = grid.corners().mean(0)
+    affine = np.eye(4)
+    affine[:3] = np.column_stack(
+        [axes * _PIXEL_MM, centre + axes @ (-side_mm / 2, -side_mm / 2, axes[:, 2] @ (point - centre))]
+    )
+    view = Grid((round(side_mm / _PIXEL_MM),) * 2 + (1,), affine)
+
+    sample = sitk.GetArrayViewFromImage(image)[::3, ::3, ::3]
+    low, high = np.quantile(sample[sample != 0], [0.002, 0.998])
+    values = sitk.GetArrayFromImage(resample(image, view, pixel_type=sitk.sitkFloat32))[0]
+    grey = ((values - low) / (high - low)).clip(0, 1) * 255 * (values != 0)
+    pixels = np.repeat(grey[..., None], 3, axis=2)
+    mask = sitk.GetArrayFromImage(resample(labels, view, sitk.sitkNearestNeighbor))[0]
+    on_edge = np.any([mask != np.roll(mask, step, axis) for axis in (0, 1) for step in (-1, 1)], axis=0)
+    for label in Label:
+        opacity = np.where(on_edge, 1, _FILL_OPACITY)[mask == label][:, None]
+        pixels[mask == label] += opacity * (label.colour - pixels[mask == label])
+
+    picture = Image.fromarray(pixels.astype(np.uint8))
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(16)
+    draw.text((6, picture.height / 2), letters[0], _TEXT, font, "lm")
+    draw.text((picture.width - 6, picture.height / 2), letters[1], _TEXT, font, "rm")
+    draw.text((6, 6), caption, _TEXT, font)
+    return picture
+
+
+def overlay_sheet(images: Mapping[str, sitk.Image], labels: sitk.Image, point: np.ndarray, title: str) -> Image.Image:
+    """Each image in a column and each plane in a row, with a title and a legend."""
+    rows = [[slice_picture(image, labels, plane, point, name) for name, image in images.items()] for plane in Plane]
+    body = Image.fromarray(np.vstack([np.hstack(row) for row in rows]))
+    sheet = Image.new("RGB", (body.width, body.height + 2 * _LINE_PIXELS))
+    sheet.paste(body, (0, _LINE_PIXELS))
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
+    draw.text((6, 6), title, _TEXT, font)
+    left, voxels = 6.0, sitk.GetArrayViewFromImage(labels)
+    for label in map(Label, np.unique(voxels[voxels > 0])):
+        draw.text((left, sheet.height - _LINE_PIXELS), label.display_name, label.colour, font)
+        left += draw.textlength(label.display_name, font) + 24
+    return sheet

@@ -1,0 +1,89 @@
+"""One sequence's image, made ready for arithmetic."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import SimpleITK as sitk
+
+from bratskit import boxes
+from bratskit.boxes import Box
+from bratskit.errors import BratsError
+from bratskit.geometry import Grid, oriented, resample
+
+_LARGEST_BRAIN_ML = 2100
+_LARGEST_CUT_MM2 = 4000
+_SHARED_OUTLINE = 0.995
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A finite image with its axes nearest to LPS. `background` is the value in its corners."""
+
+    image: sitk.Image
+    background: float
+
+    @classmethod
+    def of(cls, image: sitk.Image, name: str) -> "Scan":
+        if "complex" in image.GetPixelIDTypeAsString():
+            image = sitk.ComplexToModulus(image)
+        image = oriented(image)
+        voxels = sitk.GetArrayViewFromImage(image)
+        corners = np.sort(voxels[np.ix_(*[[0, -1]] * 3)], axis=None)
+        background = corners[3] if np.isfinite(corners[3]) else voxels.dtype.type(0)
+        if voxels.dtype.kind == "f" and not (finite := np.isfinite(voxels)).all():
+            image = Grid.of(image).image(np.where(finite, voxels, background))
+        scan = cls(image, background.item())
+        if np.ptp(scan.voxels[::2, ::2, ::2]) == 0:
+            raise BratsError(f"The {name} is blank. Leave it out to run on the other three sequences.")
+        return scan
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.of(self.image)
+
+    @property
+    def voxels(self) -> np.ndarray:
+        return sitk.GetArrayViewFromImage(self.image)
+
+    @cached_property
+    def foreground(self) -> np.ndarray:
+        return self.voxels != self.background
+
+    @cached_property
+    def foreground_box(self) -> Box:
+        return boxes.bounding_box(self.foreground) or boxes.whole(self.grid.shape)
+
+    @cached_property
+    def is_plainly_brain(self) -> bool:
+        """True for a skull-stripped image; a head is larger, or cut off by the image's edge."""
+        face_mm2 = self.grid.voxel_ml * 1000 / self.grid.spacing[::-1]
+        cuts = [
+            np.count_nonzero(self.foreground.take(end, axis)) * face_mm2[axis] for axis in range(3) for end in (0, -1)
+        ]
+        return bool(
+            np.count_nonzero(self.foreground) * self.grid.voxel_ml < _LARGEST_BRAIN_ML and max(cuts) < _LARGEST_CUT_MM2
+        )
+
+    def shares_outline(self, other: "Scan") -> bool:
+        """Whether one mask was applied to both, which happens only after they were registered."""
+        if not (self.grid.matches(other.grid) and self.is_plainly_brain and other.is_plainly_brain):
+            return False
+        a, b = self.foreground[::2], other.foreground[::2]
+        return bool(np.count_nonzero(a & b) >= _SHARED_OUTLINE * min(np.count_nonzero(a), np.count_nonzero(b)))
+
+    def on_grid(self, grid: Grid, transform: sitk.Transform | None = None) -> np.ndarray:
+        """The voxels on another grid, as float32. Interpolates once at most."""
+        box = self.grid.box_around(grid.corners())
+        if transform is None and boxes.size_of(box) and self.grid.cropped(box).matches(grid):
+            return self.voxels[box].astype(np.float32)
+        # Sampling much finer voxels would keep their noise, where a coarser scan would have averaged it.
+        factors = np.maximum(1, grid.spacing.min() / self.grid.spacing + 1e-3).astype(int)
+        image = (
+            sitk.BinShrink(sitk.Cast(self.image, sitk.sitkFloat32), factors.tolist())
+            if factors.max() > 1
+            else self.image
+        )
+        return sitk.GetArrayFromImage(
+            resample(image, grid, sitk.sitkLinear, transform, self.background, sitk.sitkFloat32)
+        )

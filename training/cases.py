@@ -1,0 +1,100 @@
+"""Finding labelled cases in BraTS and Decathlon downloads, and in result folders corrected in Slicer."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from bratskit.errors import BratsError
+from bratskit.export.result_folder import ALIGNED, MASK, is_result_folder, load_mask
+from bratskit.files import read_json
+from bratskit.segmentation.labels import Label
+from bratskit.study.image_files import image_stem, is_image_file
+from bratskit.study.loading import load_study
+from bratskit.study.study import Study
+
+_MASK_STEM = re.compile(r"(?:^|[^a-z])(?:seg|segm|segmentation)$", re.IGNORECASE)
+# One patient has several names across the years, and from 2023 on may have several scans.
+_PATIENT_NAMES = (
+    (re.compile(r"brats(?:2021_|-gli-)(\d{5})(?:-\d{3})?"), r"gli-\1"),
+    (re.compile(r"(brats-[a-z]+-\d{5})-\d{3}"), r"\1"),
+    (re.compile(r"brats1[789]_(tcia|cbica|2013|tmc)\d*_([a-z0-9]+)_\d+"), r"\1-\2"),
+)
+_DECATHLON_LABELS = {1: Label.EDEMA.value, 2: Label.NECROSIS.value}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    images: Path
+    mask: Path
+    grade: str = ""
+    is_decathlon: bool = False
+
+    @property
+    def patient(self) -> str:
+        name = self.name.lower()
+        return next(
+            (match.expand(form) for pattern, form in _PATIENT_NAMES if (match := pattern.fullmatch(name))), name
+        )
+
+    def study(self) -> Study:
+        return load_study(self.images)
+
+    def truth(self) -> sitk.Image:
+        mask = load_mask(self.mask)
+        return sitk.ChangeLabel(mask, _DECATHLON_LABELS) if self.is_decathlon else mask
+
+    def files(self) -> list[Path]:
+        return sorted(path for path in (self.mask, self.images, *self.images.glob("*")) if is_image_file(path))
+
+
+def find_cases(root: Path) -> list[Case]:
+    if not root.is_dir():
+        raise BratsError(f"{root} is not a folder.")
+    cases = sorted(_cases_below(root, _grades(root)), key=lambda case: case.name)
+    if not cases:
+        raise BratsError(
+            f"No labelled case was found in {root}: a case is a folder with its sequences and a 'seg' file."
+        )
+    if doubled := [name for name, count in Counter(case.name for case in cases).items() if count > 1]:
+        raise BratsError(f"Several cases in {root} are named {doubled[0]}. Give each its own folder name.")
+    return cases
+
+
+def _cases_below(folder: Path, grades: dict[str, str]) -> list[Case]:
+    if (folder / "imagesTr").is_dir():
+        return _decathlon_cases(folder)
+    entries = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    name = folder.resolve().name
+    if is_result_folder(folder):
+        if not (folder / ALIGNED).is_dir():
+            raise BratsError(f"{folder} has no aligned images. Save it from Slicer, or segment with --keep-aligned.")
+        return [Case(name, folder / ALIGNED, folder / MASK)]
+    masks = [path for path in entries if is_image_file(path) and _MASK_STEM.search(image_stem(path))]
+    if len(masks) > 1:
+        raise BratsError(f"{folder} holds {len(masks)} masks. Keep one case in each folder.")
+    if masks:
+        grade = folder.parent.name if folder.parent.name in ("HGG", "LGG") else grades.get(name, "")
+        return [Case(name, folder, masks[0], grade)]
+    return [case for path in entries if path.is_dir() for case in _cases_below(path, grades)]
+
+
+def _decathlon_cases(folder: Path) -> list[Case]:
+    labels = read_json(folder / "dataset.json").get("labels", {})
+    if [str(labels.get(key, "")).lower()[:5] for key in "123"] != ["edema", "non-e", "enhan"]:
+        raise BratsError(f"{folder / 'dataset.json'} does not list the labels of the Decathlon's brain tumor task.")
+    images = [path for path in (folder / "imagesTr").iterdir() if is_image_file(path) and not path.name.startswith(".")]
+    return [Case(image_stem(path), path, folder / "labelsTr" / path.name, is_decathlon=True) for path in images]
+
+
+def _grades(root: Path) -> dict[str, str]:
+    """BraTS 2019 and 2020 list each case's grade beside its names."""
+    grades = {}
+    for path in root.glob("*name_mapping.csv"):
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            grades |= {name: row.get("Grade", "") for row in csv.DictReader(file) for name in row.values()}
+    return grades
