@@ -11,7 +11,6 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from bratskit.analysis.scores import evaluate as evaluate
-    from bratskit.analysis.volumes import volumes_ml as volumes_ml
     from bratskit.errors import BratsError as BratsError
     from bratskit.export.result_folder import load_mask as load_mask
     from bratskit.export.result_folder import save_result as save_result
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from bratskit.segmentation.result import Segmentation as Segmentation
     from bratskit.segmentation.segmenter import Segmenter as Segmenter
     from bratskit.segmentation.segmenter import segment as segment
+    from bratskit.segmentation.volumes import volumes_ml as volumes_ml
     from bratskit.study.loading import load_study as load_study
     from bratskit.study.sequences import Sequence as Sequence
     from bratskit.study.study import Study as Study
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # Imported on first use: `--help` and Slicer's own process load none of the heavy libraries.
 _MODULES = {
     "evaluate": "analysis.scores",
-    "volumes_ml": "analysis.volumes",
+    "volumes_ml": "segmentation.volumes",
     "BratsError": "errors",
     "load_mask": "export.result_folder",
     "save_result": "export.result_folder",

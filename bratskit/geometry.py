@@ -77,6 +77,12 @@ class Grid:
         affine[:3, 3] = self.points(np.array([side.start for side in box[::-1]]))
         return Grid(shape_of(box)[::-1], affine)
 
+    def box_of(self, part: "Grid") -> Box | None:
+        """The box whose crop is the part, if there is one."""
+        starts = np.rint(self.indices(part.origin)).astype(int).tolist()[::-1]
+        box = tuple(slice(start, start + n) for start, n in zip(starts, part.shape, strict=True))
+        return box if self.contains_lattice(part) and self.cropped(box).matches(part) else None
+
     def box_around(self, points: np.ndarray) -> Box:
         """The part of this grid that covers the points, which may be empty."""
         indices = self.indices(points).round(3)

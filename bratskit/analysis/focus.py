@@ -1,6 +1,6 @@
-import cc3d
 import numpy as np
 import SimpleITK as sitk
+from scipy import ndimage
 
 from bratskit import boxes
 from bratskit.geometry import Grid
@@ -14,5 +14,6 @@ def tumor_focus(labels: sitk.Image) -> np.ndarray:
     if not box:
         return grid.corners().mean(0)
     core = Region.CORE.mask(voxels[box])
-    lesion = cc3d.largest_k(core if core.any() else voxels[box] > 0, k=1)
+    components, _ = ndimage.label(core if core.any() else voxels[box])
+    lesion = components == np.bincount(components[components > 0]).argmax()
     return grid.cropped(box).points(np.argwhere(lesion).mean(0)[::-1])

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from bratskit import boxes
 from bratskit.errors import BratsError
 from bratskit.geometry import Grid, labels_on
+from bratskit.overlap import dice
 from bratskit.segmentation.labels import Label, Region
 
 # BraTS's distance where only one of the two masks has the region: the diagonal of its images.
@@ -23,11 +24,6 @@ class Scores:
     specificity: float
     hausdorff: float
     hd95: float
-
-
-def dice(a: np.ndarray, b: np.ndarray) -> float:
-    total = np.count_nonzero(a) + np.count_nonzero(b)
-    return float(2 * np.count_nonzero(a & b) / total) if total else 1.0
 
 
 def evaluate(prediction: sitk.Image, truth: sitk.Image) -> dict[Region, Scores | None]:

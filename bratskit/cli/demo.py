@@ -18,21 +18,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from bratskit.analysis.focus import tumor_focus
     from bratskit.export.overlay import overlay_sheet
-    from bratskit.export.result_folder import check_can_save, write_result
-    from bratskit.files import staged_folder
+    from bratskit.export.result_folder import check_can_save, save_result
     from bratskit.study.nifti import write_nifti_gz
     from bratskit.study.synthetic import synthetic_case
 
     check_can_save(arguments.output, arguments.overwrite)
     study = synthetic_case().study
     result = options.segmenter_from(arguments).segment(study)
-    with staged_folder(arguments.output) as folder:
-        summary = write_result(result, folder, arguments.brats2023, arguments.keep_aligned)
+
+    def write_study_and_picture(folder: Path) -> None:
         (folder / STUDY_FOLDER).mkdir()
         for sequence, image in study.images.items():
             write_nifti_gz(image, folder / STUDY_FOLDER / f"synthetic_{sequence}.nii.gz")
         images = {sequence.display_name: image for sequence, image in study.images.items()}
         title = f"Synthetic study, not a patient. {DISCLAIMER}"
         overlay_sheet(images, result.labels, tumor_focus(result.labels), title).save(folder / OVERLAY)
+
+    summary = save_result(
+        result, arguments.output, **options.saving_options(arguments), also_write=write_study_and_picture
+    )
     print_summary(summary, arguments.output)
     print(f"The study is synthetic. Open {Path(arguments.output, OVERLAY)} to see the result.")

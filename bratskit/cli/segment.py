@@ -42,10 +42,10 @@ def print_summary(summary: dict[str, Any], folder: Path) -> None:
 
 
 def _run_batch(arguments: Namespace, studies: list[tuple[str, Callable[[], "Study"]]]) -> int:
-    from bratskit.analysis.volumes import VOLUME_NAMES
     from bratskit.batch import pipelined
     from bratskit.export.result_folder import check_can_save, save_result
     from bratskit.files import check_writable
+    from bratskit.segmentation.volumes import VOLUME_NAMES
     from bratskit.stages import StageClock
 
     if shared := [name for name, count in Counter(name.casefold() for name, _ in studies).items() if count > 1]:

@@ -1,26 +1,23 @@
 """The result folder. Its one authoritative mask is segmentation.seg.nrrd, the file that Slicer edits."""
 
 import hashlib
-import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import SimpleITK as sitk
 
-from bratskit import boxes
 from bratskit.errors import BratsError
-from bratskit.export.dicom_link import describe_origin
 from bratskit.export.masks import read_mask_file
 from bratskit.export.seg_nrrd import write_seg_nrrd
 from bratskit.files import check_writable, read_json, staged_folder, write_json
 from bratskit.geometry import Grid, labels_on
 from bratskit.segmentation.labels import BRATS_2023_ENHANCING, Label
+from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, mask_digest
 from bratskit.stages import Stage
 from bratskit.study.folders import RESULT_MASK_NAME
 from bratskit.study.image_files import read_image, read_volume
@@ -43,7 +40,6 @@ RECORD = "bratskit-record"
 ORIGINAL, PROBABILITIES, ANATOMY, DICOM_LINK = (
     f"{RECORD}/{name}" for name in ("original.seg.nrrd", "probabilities.nrrd", "anatomy.nii.gz", "dicom.json")
 )
-_LEAST_STORED_PROBABILITY = 0.01
 
 
 def check_can_save(folder: Path, overwrite: bool) -> None:
@@ -57,73 +53,62 @@ def check_can_save(folder: Path, overwrite: bool) -> None:
 
 
 def save_result(
-    result: "Segmentation",
+    result: "Segmentation | StoredResult",
     folder: Location,
     *,
     overwrite: bool = False,
     brats2023: bool = False,
     keep_aligned: bool = False,
+    also_write: Callable[[Path], object] | None = None,
 ) -> dict[str, Any]:
-    """Write the result folder, whole or not at all, and return its summary."""
-    folder = Path(folder)
+    """Write the result folder, whole or not at all, and return its summary.
+
+    `also_write` is given the complete folder before it is moved into place, and may add files.
+    """
+    folder, start = Path(folder), time.perf_counter()
     check_can_save(folder, overwrite)
+    stored = result if isinstance(result, StoredResult) else result.stored(keep_aligned)
     # Only where an earlier result lies are entries of these names known to be ours.
     outdated = (REVIEW, REPORT, ALIGNED) if (folder / RECORD).exists() else ()
-    if keep_aligned and not outdated and (folder / ALIGNED).exists():
+    if stored.aligned and not outdated and (folder / ALIGNED).exists():
         raise BratsError(f"{folder / ALIGNED} exists and is not part of a result. Choose another output folder.")
     with staged_folder(folder, outdated) as staged:
-        return write_result(result, staged, brats2023, keep_aligned)
-
-
-def write_result(result: "Segmentation", folder: Path, brats2023: bool, keep_aligned: bool) -> dict[str, Any]:
-    start, prepared = time.perf_counter(), result.prepared
-    (folder / RECORD).mkdir()
-    with ThreadPoolExecutor() as pool:
-        jobs = [
-            pool.submit(_write_masks, result.labels, result.segments, folder, brats2023),
-            pool.submit(_write_probabilities, result.probabilities, prepared.grid, folder / PROBABILITIES),
-            pool.submit(lambda: write_nifti_gz(prepared.anatomy(), folder / ANATOMY)),
-        ]
-        if keep_aligned:
-            (folder / ALIGNED).mkdir()
-            images = {f"{s}": prepared.image(s) for s in prepared.voxels} | {
-                "brain_mask": prepared.grid.image(prepared.brain)
-            }
-            jobs += [
-                pool.submit(write_nifti_gz, image, folder / ALIGNED / f"{name}.nii.gz")
-                for name, image in images.items()
-            ]
-        summary = result.summary()
-        for job in jobs:
-            job.result()
-    shutil.copyfile(folder / MASK, folder / ORIGINAL)
-    if prepared.study.dicom:
-        write_json(folder / DICOM_LINK, describe_origin(prepared.study.dicom))
-    summary["timings_s"][Stage.WRITE] = round(time.perf_counter() - start, 3)
-    summary = {"format_version": FORMAT_VERSION, **summary, "nifti_sha256": _digest(folder / NIFTI_COPY)}
-    write_json(folder / SUMMARY, summary)
+        _write_images(stored, staged, brats2023)
+        if stored.dicom_link:
+            write_json(staged / DICOM_LINK, stored.dicom_link)
+        summary = {"format_version": FORMAT_VERSION, **stored.summary, "nifti_sha256": _digest(staged / NIFTI_COPY)}
+        summary["timings_s"] = summary["timings_s"] | {Stage.WRITE: round(time.perf_counter() - start, 3)}
+        write_json(staged / SUMMARY, summary)
+        if stored.reviewed:
+            ResultFolder(staged).mark_reviewed()
+        if also_write:
+            also_write(staged)
     return summary
 
 
-def _write_masks(labels: sitk.Image, segments: Iterable[Label], folder: Path, brats2023: bool) -> None:
-    write_seg_nrrd(labels, segments, folder / MASK)
-    copy = sitk.ChangeLabel(labels, {Label.ENHANCING.value: BRATS_2023_ENHANCING}) if brats2023 else labels
-    copy_placement(labels, copy)
-    write_nifti_gz(copy, folder / NIFTI_COPY)
-
-
-def _write_probabilities(probabilities: np.ndarray, grid: Grid, path: Path) -> None:
-    box = boxes.bounding_box(probabilities.sum(0) >= _LEAST_STORED_PROBABILITY) or boxes.whole((2, 2, 2))
-    levels = np.stack([(channel[box] * 255 + 0.5).astype(np.uint8) for channel in probabilities], axis=-1)
-    sitk.WriteImage(grid.cropped(box).image(levels), str(path), useCompression=True, compressionLevel=1)
+def _write_images(stored: StoredResult, folder: Path, brats2023: bool) -> None:
+    copy = (
+        sitk.ChangeLabel(stored.labels, {Label.ENHANCING.value: BRATS_2023_ENHANCING}) if brats2023 else stored.labels
+    )
+    copy_placement(stored.labels, copy)
+    niftis = {NIFTI_COPY: copy, ANATOMY: stored.anatomy} | {
+        f"{ALIGNED}/{n}.nii.gz": i for n, i in stored.aligned.items()
+    }
+    for name in niftis:
+        (folder / name).parent.mkdir(exist_ok=True)
+    with ThreadPoolExecutor() as pool:
+        jobs = [
+            pool.submit(write_seg_nrrd, stored.labels, stored.segments, folder / MASK),
+            pool.submit(write_seg_nrrd, stored.original, stored.segments, folder / ORIGINAL),
+            pool.submit(sitk.WriteImage, stored.probabilities, str(folder / PROBABILITIES), True, 1),
+            *(pool.submit(write_nifti_gz, image, folder / name) for name, image in niftis.items()),
+        ]
+    for job in jobs:
+        job.result()
 
 
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def mask_digest(labels: sitk.Image) -> str:
-    return hashlib.sha256(np.ascontiguousarray(sitk.GetArrayViewFromImage(labels)).data).hexdigest()
 
 
 def is_result_folder(folder: Path) -> bool:
@@ -155,8 +140,8 @@ class ResultFolder:
     def mask(self) -> sitk.Image:
         """The mask as it was last saved, on the grid that the model's result had."""
         edited_copy = self.nifti_was_edited
-        mask = self._on_own_grid(self.path / MASK)
-        if edited_copy and mask_digest(self._on_own_grid(self.path / NIFTI_COPY)) not in map(
+        mask = self.on_own_grid(self.path / MASK)
+        if edited_copy and mask_digest(self.on_own_grid(self.path / NIFTI_COPY)) not in map(
             mask_digest, (mask, self.original)
         ):
             raise BratsError(
@@ -169,13 +154,9 @@ class ResultFolder:
     def original(self) -> sitk.Image:
         return read_mask_file(self.path / ORIGINAL)
 
-    def _on_own_grid(self, path: Path) -> sitk.Image:
+    def on_own_grid(self, path: Path) -> sitk.Image:
         # Slicer may save a mask cropped, or with its slices reversed.
         return labels_on(read_mask_file(path), Grid.of(self.original))
-
-    @property
-    def segments(self) -> tuple[Label, ...]:
-        return tuple(Label[key.upper()] for key in self.summary["segments"])
 
     @property
     def is_reviewed(self) -> bool:
@@ -188,18 +169,18 @@ class ResultFolder:
         with staged_folder(self.path) as staged:
             write_json(staged / REVIEW, {"mask_sha256": mask_digest(self.mask)})
 
-    def anatomy(self) -> sitk.Image:
-        return read_volume(self.path / ANATOMY)
-
-    def probabilities(self) -> sitk.Image:
-        return read_image(self.path / PROBABILITIES)
-
-    def aligned(self) -> dict[Sequence, Path]:
-        paths = {sequence: self.path / ALIGNED / f"{sequence}.nii.gz" for sequence in Sequence}
-        return {sequence: path for sequence, path in paths.items() if path.is_file()}
-
-    def dicom_link(self) -> dict[str, Any] | None:
-        return read_json(self.path / DICOM_LINK) if (self.path / DICOM_LINK).is_file() else None
+    def stored(self) -> StoredResult:
+        aligned = {name: self.path / ALIGNED / f"{name}.nii.gz" for name in (*Sequence, BRAIN_MASK)}
+        return StoredResult(
+            self.mask,
+            self.original,
+            read_image(self.path / PROBABILITIES),
+            read_volume(self.path / ANATOMY),
+            self.summary,
+            {name: read_volume(path) for name, path in aligned.items() if path.is_file()},
+            read_json(self.path / DICOM_LINK) if (self.path / DICOM_LINK).is_file() else None,
+            self.is_reviewed,
+        )
 
 
 def result_folder_of(location: Location) -> ResultFolder | None:
@@ -214,4 +195,4 @@ def load_mask(location: Location) -> sitk.Image:
     path, result = Path(location), result_folder_of(location)
     if not result or (path.name == NIFTI_COPY and result.nifti_was_edited):
         return read_mask_file(path)
-    return result._on_own_grid(path) if path.name == MASK else result.mask
+    return result.on_own_grid(path) if path.name == MASK else result.mask

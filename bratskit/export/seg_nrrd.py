@@ -14,13 +14,16 @@ from bratskit.study.image_files import split_channels
 
 
 def write_seg_nrrd(labels: sitk.Image, segments: Iterable[Label], path: Path) -> None:
+    """`segments` are listed even where they are empty, so that the user can paint them."""
     image = Grid.of(labels).image(sitk.GetArrayViewFromImage(labels))
     fields = {
         "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
         "Segmentation_MasterRepresentation": "Binary labelmap",
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
     }
-    for index, label in enumerate(segments):
+    voxels = sitk.GetArrayViewFromImage(labels)
+    present = map(Label, np.flatnonzero(np.bincount(voxels[voxels > 0])))
+    for index, label in enumerate(sorted({*segments, *present})):
         segment = {
             "ID": label.key,
             "Name": label.display_name,

@@ -20,7 +20,7 @@ class Agreement:
     best_nudged: float
     mean_nudged: float
 
-    def is_peak(self, tolerance: float = 1, min_sharpness: float = 0.05) -> bool:
+    def is_peak(self, tolerance: float, min_sharpness: float) -> bool:
         return self.in_place * tolerance >= self.best_nudged and self.sharpness > min_sharpness
 
     @property

@@ -9,10 +9,9 @@ import SimpleITK as sitk
 
 from bratskit.errors import BratsError
 from bratskit.geometry import Grid
-from bratskit.preprocessing.alignment import Aligned, Aligner
+from bratskit.preprocessing.alignment import Aligned, Aligner, Fit
 from bratskit.preprocessing.bias import correct_bias
 from bratskit.preprocessing.brain import locate_brain
-from bratskit.preprocessing.registration import Motion
 from bratskit.preprocessing.role_checks import RoleEvidence
 from bratskit.preprocessing.scan import Scan
 from bratskit.study.sequences import Sequence
@@ -30,13 +29,16 @@ _WITHOUT = {
 
 @dataclass(frozen=True)
 class PreparedStudy:
-    """Arrays (z, y, x) on `grid`: 1 mm, with the reference's axes in LPS order, cropped to the brain."""
+    """Arrays (z, y, x) on `grid`: 1 mm, with the reference's axes in LPS order, cropped to the brain.
+
+    `transforms` take the reference's points to those of each sequence as it was given.
+    """
 
     study: Study
     grid: Grid
     voxels: dict[Sequence, np.ndarray]
     brain: np.ndarray
-    motion: dict[Sequence, Motion]
+    transforms: dict[Sequence, sitk.Euler3DTransform]
     skull_removed: bool
     bias_corrected: bool
     warnings: tuple[str, ...]
@@ -66,7 +68,7 @@ def prepare(study: Study, *, bias_correction: bool = False, trust_roles: bool = 
     aligner = Aligner(reference, brain.grid, brain.mask)
     aligned = aligner.align(others) | {study.reference: Aligned(aligner.reference_voxels)}
     for sequence in others:
-        if not aligned[sequence].fits:
+        if aligned[sequence].fit is Fit.FAILED:
             raise BratsError(
                 f"The {sequence.display_name} could not be aligned with the {study.reference.display_name}. "
                 "Check that both show the same head, or leave it out."
@@ -87,6 +89,8 @@ def prepare(study: Study, *, bias_correction: bool = False, trust_roles: bool = 
         *evidence.doubts(),
     ]
     for sequence, scan in scans.items():
+        if aligned[sequence].fit is Fit.WEAK:
+            warnings.append(f"The {sequence.display_name} matches the reference only weakly. Check its alignment.")
         if (share := np.count_nonzero(coverage[sequence]) / np.count_nonzero(brain.mask)) < _WELL_COVERED:
             warnings.append(f"The {sequence.display_name} covers only {share:.0%} of the brain.")
         if (thickness := scan.grid.spacing.max()) > _THICK_SLICE_MM:
@@ -95,9 +99,9 @@ def prepare(study: Study, *, bias_correction: bool = False, trust_roles: bool = 
             )
     if bias_correction:
         voxels = {sequence: correct_bias(array, brain.mask, brain.grid) for sequence, array in voxels.items()}
-    motion = {sequence: aligned[sequence].motion for sequence in voxels}
+    transforms = {sequence: aligned[sequence].transform or sitk.Euler3DTransform() for sequence in voxels}
     return PreparedStudy(
-        study, brain.grid, voxels, brain.mask, motion, brain.skull_removed, bias_correction, tuple(warnings)
+        study, brain.grid, voxels, brain.mask, transforms, brain.skull_removed, bias_correction, tuple(warnings)
     )
 
 

@@ -9,7 +9,7 @@ from bratskit.geometry import Grid, resample
 from bratskit.preprocessing.scan import Scan
 
 _FINE_MM, _MEDIUM_MM, _COARSE_MM = 2.0, 4.0, 8.0
-_BRAIN_MARGIN_VOXELS = 2
+_BRAIN_MARGIN_VOXELS, _INTERIOR_VOXELS = 2, 4
 _SAMPLES = 20_000
 _WIDE_SEARCH_RADIANS = 0.45
 
@@ -60,10 +60,11 @@ class RigidRegistration:
         self._mask = sitk.BinaryDilate(
             sitk.ConstantPad(mask, *[[_BRAIN_MARGIN_VOXELS] * 3] * 2), [_BRAIN_MARGIN_VOXELS] * 3
         )
+        self._interior = sitk.BinaryErode(self._mask, [_BRAIN_MARGIN_VOXELS + _INTERIOR_VOXELS] * 3)
         self._fine = resample(self._fixed.fine, Grid.of(self._mask), outside=fixed.background)
         self._centre = grid.corners().mean(0).tolist()
 
-    def __call__(self, scan: Scan, search_widely: bool = False) -> sitk.Euler3DTransform:
+    def __call__(self, scan: Scan, search_widely: bool = False, ignore_outline: bool = False) -> sitk.Euler3DTransform:
         """The transform from the fixed image's points to the scan's. Gives the same answer on every run."""
         moving = Pyramid(scan)
         centred = (moving.centre - self._fixed.centre).tolist()
@@ -76,7 +77,7 @@ class RigidRegistration:
         best = min(
             starts, key=lambda start: _optimise(self._fixed.medium, moving.medium, start, _MEDIUM_MM, self._mask)
         )
-        _optimise(self._fine, moving.fine, best, _FINE_MM, self._mask)
+        _optimise(self._fine, moving.fine, best, _FINE_MM, self._interior if ignore_outline else self._mask)
         return best
 
 
@@ -96,9 +97,9 @@ def _optimise(
     method.SetMetricUseFixedImageGradientFilter(False)
     method.SetMetricUseMovingImageGradientFilter(False)
     method.SetInterpolator(sitk.sitkLinear)
-    method.SetOptimizerAsRegularStepGradientDescent(voxel_mm / 3, voxel_mm / 80, 60, 0.6, 1e-9)
-    # With angles in units of this size, a step moves the brain's surface about as far as a step in mm does.
-    method.SetOptimizerScales([60.0**2] * 3 + [1.0] * 3)
+    method.SetOptimizerAsRegularStepGradientDescent(voxel_mm / 3, voxel_mm / 80, 120, 0.8, 1e-9)
+    # With angles in units of this size, a step moves the brain's voxels about as far as a step in mm does.
+    method.SetOptimizerScales([35.0**2] * 3 + [1.0] * 3)
     method.SetInitialTransform(transform, inPlace=True)
     # Several threads would sum in varying order; the sequences run side by side instead.
     method.SetNumberOfWorkUnits(1)

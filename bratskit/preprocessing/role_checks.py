@@ -19,7 +19,8 @@ _LIKELY_SWAP_LOG_ODDS = 1.5
 _ANY_SWAP_LOG_ODDS = 4.0
 _DOUBT_LOG_ODDS = 2.5
 _CLEAR_ENHANCEMENT = 0.15
-_BRIGHT_FLUID_RANK = 0.8
+_DARK_FLUID_RANK = 0.3
+_OVERRULING_LOG_ODDS = 5.0
 _ADVICE = "Name the sequences with --flair, --t1, --t1ce and --t2, or pass --trust-roles if they are right."
 
 
@@ -61,9 +62,11 @@ class RoleEvidence:
         if self._gain(moved) > (_LIKELY_SWAP_LOG_ODDS if set(moved) == {FLAIR, T2} else _ANY_SWAP_LOG_ODDS):
             found = ", ".join(f"the {a.display_name} looks like a {b.display_name}" for a, b in moved.items())
             raise BratsError(f"The sequences look swapped: {found}. {_ADVICE}")
-        if FLAIR in given and self._gain({FLAIR: T2}) > _LIKELY_SWAP_LOG_ODDS:
-            fluid = self._ranks[T1CE if T1CE in given else T1] < 0.02
-            if np.median(self._ranks[FLAIR][fluid]) > _BRIGHT_FLUID_RANK:
+        if FLAIR in given:
+            fluid_is_dark = (
+                np.median(self._ranks[FLAIR][self._ranks[T1CE if T1CE in given else T1] < 0.02]) < _DARK_FLUID_RANK
+            )
+            if self._gain({FLAIR: T2}) > (_OVERRULING_LOG_ODDS if fluid_is_dark else _LIKELY_SWAP_LOG_ODDS):
                 raise BratsError(f"The FLAIR looks like a T2: its fluid is bright. {_ADVICE}")
         if T1 in given and T1CE in given and self.enhancing_t1() is T1:
             raise BratsError(f"The T1 and the T1ce look swapped: the T1 shows more contrast. {_ADVICE}")

@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit import boxes
-from bratskit.boxes import Box
 from bratskit.errors import BratsError
 from bratskit.geometry import Grid, oriented, resample
 
 _LARGEST_BRAIN_ML = 2100
 _LARGEST_CUT_MM2 = 4000
 _SHARED_OUTLINE = 0.995
+_FRINGE = 0.15
 
 
 @dataclass(frozen=True)
@@ -50,9 +49,12 @@ class Scan:
     def foreground(self) -> np.ndarray:
         return self.voxels != self.background
 
-    @cached_property
-    def foreground_box(self) -> Box:
-        return boxes.bounding_box(self.foreground) or boxes.whole(self.grid.shape)
+    def outline(self) -> np.ndarray:
+        """1 in the foreground, less the faint fringe that thick slices or interpolation add to it."""
+        strength = np.abs(self.voxels.astype(np.float32) - self.background)
+        solid = strength > _FRINGE * np.median(strength[self.foreground][::7])
+        # Fluid is as faint as the fringe, but lies inside.
+        return sitk.GetArrayFromImage(sitk.BinaryFillhole(self.grid.image(solid))).astype(np.float32)
 
     @cached_property
     def is_plainly_brain(self) -> bool:
@@ -69,13 +71,12 @@ class Scan:
         """Whether one mask was applied to both, which happens only after they were registered."""
         if not (self.grid.matches(other.grid) and self.is_plainly_brain and other.is_plainly_brain):
             return False
-        a, b = self.foreground[::2], other.foreground[::2]
+        a, b = self.foreground[::5], other.foreground[::5]
         return bool(np.count_nonzero(a & b) >= _SHARED_OUTLINE * min(np.count_nonzero(a), np.count_nonzero(b)))
 
     def on_grid(self, grid: Grid, transform: sitk.Transform | None = None) -> np.ndarray:
         """The voxels on another grid, as float32. Interpolates once at most."""
-        box = self.grid.box_around(grid.corners())
-        if transform is None and boxes.size_of(box) and self.grid.cropped(box).matches(grid):
+        if transform is None and (box := self.grid.box_of(grid)):
             return self.voxels[box].astype(np.float32)
         # Sampling much finer voxels would keep their noise, where a coarser scan would have averaged it.
         factors = np.maximum(1, grid.spacing.min() / self.grid.spacing + 1e-3).astype(int)

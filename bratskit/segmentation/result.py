@@ -9,12 +9,15 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit import __version__
-from bratskit.analysis.volumes import volumes_ml
 from bratskit.choices import DISCLAIMER, Device, Model
 from bratskit.preprocessing.prepare import PreparedStudy
+from bratskit.preprocessing.registration import Motion
 from bratskit.segmentation.labels import Label, labels_for
 from bratskit.segmentation.postprocessing import SMALLEST_COMPONENT_ML, Removed
+from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, probability_image
+from bratskit.segmentation.volumes import volumes_ml
 from bratskit.stages import Stage
+from bratskit.study.dicom.link import describe_origin
 from bratskit.study.sequences import Sequence
 
 
@@ -47,7 +50,7 @@ class Segmentation:
             x, y, z = enhancing[0].centre_lps_mm
             warnings.append(
                 f"{len(enhancing)} enhancing spot(s) under {SMALLEST_COMPONENT_ML} mL were removed; "
-                f"the largest, {enhancing[0].enhancing_ml:.3f} mL, is at RAS ({-x:.0f}, {-y:.0f}, {z:.0f}) mm."
+                f"the largest, {enhancing[0].enhancing_ml:.3f} mL, is at RAS ({-x:z.0f}, {-y:z.0f}, {z:z.0f}) mm."
             )
         # Outside a mask that came with the study there is no image, and so nothing to enhance.
         if self.prepared.skull_removed and (outside := self.removed.enhancing_outside_brain_ml):
@@ -55,6 +58,15 @@ class Segmentation:
         if not sitk.GetArrayViewFromImage(self.labels).any():
             warnings.append("No tumor was found.")
         return warnings
+
+    def stored(self, keep_aligned: bool = False) -> StoredResult:
+        prepared, dicom = self.prepared, self.prepared.study.dicom
+        aligned = {sequence.value: prepared.image(sequence) for sequence in prepared.voxels if keep_aligned}
+        if keep_aligned:
+            aligned[BRAIN_MASK] = prepared.grid.image(prepared.brain)
+        probabilities = probability_image(self.probabilities, prepared.grid)
+        link = describe_origin(dicom) if dicom else None
+        return StoredResult(self.labels, self.labels, probabilities, prepared.anatomy(), self.summary(), aligned, link)
 
     def summary(self) -> dict[str, Any]:
         """Plain data for JSON. It holds no path and nothing that names the patient."""
@@ -71,9 +83,9 @@ class Segmentation:
                 sequence: {
                     "source": prepared.study.sources.get(sequence, "given"),
                     "spacing_mm": [round(side, 3) for side in prepared.study.images[sequence].GetSpacing()],
-                    "motion": {key: round(value, 2) for key, value in asdict(motion).items()},
+                    "motion": {key: round(value, 2) for key, value in asdict(Motion.of(transform)).items()},
                 }
-                for sequence, motion in prepared.motion.items()
+                for sequence, transform in prepared.transforms.items()
             },
             "missing_sequences": prepared.study.missing,
             "reference": prepared.study.reference,

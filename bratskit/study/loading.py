@@ -27,7 +27,7 @@ def load_study(location: Location | None = None, **named: Location | None) -> St
 def read_study(inventory: Inventory) -> Study:
     if inventory.problem:
         raise BratsError(inventory.problem)
-    roles = {sequence: inventory.roles[sequence] for sequence in Sequence if sequence in inventory.roles}
+    roles = inventory.roles
     require_enough(set(roles))
     with ThreadPoolExecutor() as pool:
         images = dict(zip(roles, pool.map(lambda candidate: candidate.read(), roles.values()), strict=True))

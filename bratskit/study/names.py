@@ -20,9 +20,10 @@ _NOT_ANATOMY = _words(
     r"|swi|swan|venobold|hemo|t2 star|t2star|t2 ffe|t2 gre|tof|mra|mrv|angio|mip|minip|phase|map|ciss|fiesta|stir|dir"
     r"|subtraction|subtr|subtraktion|soustraction|sub(?= *$)|pd(?! t2)"
 )
-_FLAIR = _words(r"(?:t2)?flair|fla|t2 ?f|dark ?fluid|da fl|tirm")
-_T1 = _words(r"(?:[se]|3d|ce|c)?t1(?!\d)(?:w|n|c|ce|gd|km|post|pre)?|mp ?rage|f?spgr|bravo")
-_T2 = _words(r"(?:[se]|3d)?t2(?!\d)w?")
+_PREFIX = r"(?:[se]|3d|ax|sag|cor|tra)?"
+_FLAIR = _words(rf"{_PREFIX}(?:t2)?flair|fla|t2 ?f|dark ?fluid|da fl|tirm")
+_T1 = _words(rf"{_PREFIX}(?:ce|c)?t1(?!\d)(?:w|n|c|ce|gd|km|post|pre)?|mp ?rage|f?spgr|bravo")
+_T2 = _words(rf"{_PREFIX}t2(?!\d)w?")
 _T1_FLAIR = re.compile(r"t1w? flair")
 _AGENT = r"c|ce|cm|km|mdc|gd|gad|gado\w*|dotarem|contrast[eo]?|kontrast\w*|inj\w*"
 _PLAIN = _words(

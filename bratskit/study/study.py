@@ -41,6 +41,9 @@ class Study:
     ordered_by_time: bool = False
 
     def __post_init__(self) -> None:
+        # Callers may give the sequences as plain strings, in any order.
+        given = {Sequence(key): image for key, image in self.images.items()}
+        object.__setattr__(self, "images", {sequence: given[sequence] for sequence in Sequence if sequence in given})
         require_enough(set(self.images))
         for sequence, image in self.images.items():
             name = f"The {sequence.display_name}"

@@ -12,6 +12,7 @@ from pydicom.dataset import Dataset
 # Files are told by content, since PACS exports have any extension or none: a preamble, or a bare first group.
 _MAGIC_OFFSET = 128
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
+_INDEX_FILES = ("DICOMDIR", "DIRFILE", "LOCKFILE")
 _AGE = re.compile(r"(\d+)([DWMY])")
 _YEARS_PER_UNIT = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1}
 _NO_AGENT = {"", "no", "none", "n", "0", "nein", "kein", "keine", "non"}
@@ -108,11 +109,15 @@ class Frame:
 def is_dicom(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(_MAGIC_OFFSET + 4)
-    return start[_MAGIC_OFFSET:] == b"DICM" or start[:2] in _FIRST_GROUPS
+    is_stub = not start and path.suffix.lower() in ("", ".dcm", ".ima")
+    return (
+        start[_MAGIC_OFFSET:] == b"DICM" or start[:2] in _FIRST_GROUPS or is_stub
+    ) and path.stem.upper() not in _INDEX_FILES
 
 
 def read_frames(path: Path) -> Iterator[Frame]:
     header = pydicom.dcmread(path, stop_before_pixels=True, force=True, specific_tags=_TAGS)
-    if header.get("SeriesInstanceUID"):
-        for index in range(len(header.get("PerFrameFunctionalGroupsSequence", ())) or 1):
-            yield Frame(path, header, index)
+    if not header.get("SeriesInstanceUID"):
+        raise EOFError("the header ends before it names its series")
+    for index in range(len(header.get("PerFrameFunctionalGroupsSequence", ())) or 1):
+        yield Frame(path, header, index)

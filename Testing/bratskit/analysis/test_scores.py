@@ -1,0 +1,53 @@
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+import torch
+from monai import metrics
+from scipy import ndimage
+
+from bratskit import BratsError, Region, evaluate
+from Testing.support.grids import grid_of
+
+GRID = grid_of((30, 26, 20), (0.8, 1.1, 2.5), (10, 0, 0))
+
+
+def blobs(seed):
+    field = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=GRID.shape), 2)
+    return np.uint8([0, 2, 4, 1])[np.digitize(field / field.std(), [0.3, 0.9, 1.5])]
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_scores_agree_with_monai(seed):
+    a, b = blobs(seed), blobs(seed + 10)
+    for region, scores in evaluate(GRID.image(a), GRID.image(b)).items():
+        pair = [torch.from_numpy(region.mask(mask))[None, None].float() for mask in (a, b)]
+        confusion = metrics.get_confusion_matrix(*pair)
+        expected = [
+            metrics.compute_dice(*pair),
+            *(metrics.compute_confusion_matrix_metric(name, confusion) for name in ("sensitivity", "specificity")),
+            *(
+                metrics.compute_hausdorff_distance(*pair, True, percentile=q, spacing=GRID.spacing[::-1].tolist())
+                for q in (None, 95)
+            ),
+        ]
+        assert astuple(scores) == pytest.approx([float(value) for value in expected], rel=1e-5)
+
+
+def test_empty_regions_follow_brats():
+    edema, tumor = GRID.image((blobs(0) > 0) * np.uint8(2)), GRID.image(blobs(0))
+    assert astuple(evaluate(edema, edema)[Region.ENHANCING]) == (1, 1, 1, 0, 0)
+    for pair in ((edema, tumor), (tumor, edema)):
+        scores = evaluate(*pair)[Region.ENHANCING]
+        assert (scores.dice, scores.sensitivity, scores.hd95) == (0, 0, 373.13)
+
+
+def test_a_reordered_grid_is_accepted_and_a_shifted_one_is_refused():
+    mask = GRID.image(blobs(0))
+    other = sitk.DICOMOrient(mask, "RSA")
+    assert evaluate(other, mask)[Region.CORE].dice == 1
+    other.SetOrigin((0, 0, 0))
+    with pytest.raises(BratsError, match="different grids"):
+        evaluate(other, mask)

@@ -1,0 +1,75 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bratskit import boxes
+from bratskit.inference.graph import parameter_shapes
+from bratskit.inference.openvino_runtime import OpenVinoRuntime
+from bratskit.inference.tiling import tiles
+from bratskit.inference.torch_runtime import GraphModule, TorchRuntime
+from bratskit.preprocessing.brain_network import linknet
+from bratskit.segmentation.architectures import unet2d, unet3d
+from Testing.support.data import REPOSITORY
+
+NETWORKS = {
+    "unet3d": ((net := unet3d((4, 6, 8), True)).images, net.logits, (1, 4, 8, 12, 16)),
+    "unet2d": ((net := unet2d((4, 6, 8))).images, net.logits, (2, 4, 12, 16)),
+    "linknet": (linknet()[0], linknet()[1:], (1, 1, 64, 64, 96)),
+}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_openvino_and_torch_build_the_same_network(name):
+    images, outputs, shape = NETWORKS[name]
+    torch.manual_seed(0)
+    state = GraphModule(outputs).state_dict()
+    parameters = {
+        key: (state[key] + (state[key].ndim == 1) * torch.rand_like(state[key])).numpy()
+        for key in parameter_shapes(outputs)
+    }
+    inputs = {images: torch.randn(shape).numpy()}
+    expected = TorchRuntime(parameters, "cpu").run(inputs, outputs)
+    for ours, theirs in zip(
+        OpenVinoRuntime(parameters, full_precision=True).run(inputs, outputs), expected, strict=True
+    ):
+        assert theirs.std() > 0.01
+        np.testing.assert_allclose(ours, theirs, atol=2e-3)
+
+
+def test_the_2d_network_has_the_papers_number_of_parameters():
+    assert sum(map(np.prod, parameter_shapes(unet2d((64, 128, 256, 512)).logits).values())) == 10_159_748
+
+
+@given(st.tuples(*[st.integers(1, 12)] * 3), st.integers(60_000, 500_000))
+def test_tiles_cover_the_box_once_within_the_budget(cells, budget):
+    shape = tuple(8 * n for n in cells)
+    covered = np.zeros(shape, int)
+    for part, context in tiles(boxes.whole(shape), shape, 8, 8, budget):
+        covered[part] += 1
+        assert boxes.size_of(context) <= budget
+        assert context == boxes.grow(part, 8, shape)
+    assert (covered == 1).all()
+
+
+def test_a_cpu_run_loads_no_torch_and_no_telemetry_and_opens_no_socket(study_folder, tmp_path):
+    program = f"""
+import sys
+events = []
+sys.addaudithook(lambda event, _: event.startswith(("socket.", "subprocess.", "os.fork", "urllib.")) and events.append(event))
+import bratskit
+bratskit.save_result(bratskit.segment({str(study_folder)!r}, device="cpu"), {str(tmp_path / "out")!r})
+print(events, [name for name in sys.modules if "telemetry" in name or name == "torch"])
+"""
+    home = tmp_path / "home"
+    home.mkdir()
+    # With CI unset and a fresh home, OpenVINO's telemetry would take itself to be allowed.
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, env={"HOME": str(home)}, cwd=REPOSITORY
+    )
+    assert (done.stdout, done.stderr) == ("[] []\n", "")
+    assert not list(home.iterdir())

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bratskit.study.names import read_name, sequences_of_names
+
+NAMES = {
+    "flair": [
+        "x_flair",
+        "x-t2f",
+        "t2_tirm_tra_dark-fluid",
+        "Ax T2 FLAIR +C",
+        "sFLAIR",
+        "3D_Brain_VIEW_FLAIR",
+        "t2_spc_da-fl_sag",
+        "FLAIR3D",
+    ],
+    "t1": [
+        "x_t1",
+        "x-t1n",
+        "T1W_SE",
+        "Ax T1 FLAIR",
+        "t1 nativ",
+        "T1 sans gado",
+        "T1 ohne KM",
+        "Sag MPRAGE pre-Gd",
+        "postop_T1",
+        "T1 w/o contrast",
+    ],
+    "t1ce": [
+        *(
+            "x_t1ce",
+            "x-t1c",
+            "T1Gd",
+            "t1_mprage_KM",
+            "Ax FSPGR +C",
+            "T1 avec injection",
+            "T1 con mdc",
+            "sub-01_ce-gad_T1w",
+        ),
+        *("7: t1 axial stealth-post", "T1 C+", "3D T1 pós contraste", "AxT1post", "T1_contrast"),
+    ],
+    "t2": ["x_t2", "x-t2w", "T2W_TSE", "Ax T2 PROPELLER", "PD+T2 TSE", "eT2W_TSE", "AxT2"],
+    None: [
+        "x_seg",
+        "x-seg",
+        "t1_brain_mask",
+        "T2* GRE",
+        "t2_swi_tra",
+        "ep2d_diff_ADC",
+        "3-pl T2 loc",
+        "T1 post SUB",
+        "notes",
+        "T12 spine",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("sequence", "name"), [(sequence, name) for sequence, names in NAMES.items() for name in names]
+)
+def test_names_that_makers_and_data_sets_use(sequence, name):
+    assert read_name(name).sequence == read_name(name.upper()).sequence == sequence
+
+
+@given(
+    st.lists(st.sampled_from(["Müller", "T1", "T2", "post", "seg", "CE", "007", "flair"]), max_size=3),
+    st.sampled_from("_- ."),
+)
+def test_a_shared_prefix_never_changes_a_role(prefix, separator):
+    names = [separator.join([*prefix, end]) for end in ("flair", "t1", "t1ce", "t2", "seg")]
+    assert sequences_of_names(names) == ["flair", "t1", "t1ce", "t2", None]
