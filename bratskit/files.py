@@ -32,6 +32,14 @@ def check_writable(folder: Path) -> None:
         pass
 
 
+def check_new_file(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise BratsError(f"{path} is a folder. Give a file's name.")
+    if path.exists() and not overwrite:
+        raise BratsError(f"{path} exists. Pass --overwrite to replace it.")
+    check_writable(path.parent)
+
+
 @contextmanager
 def staged_file(target: Path) -> Iterator[Path]:
     """A path to write to, which becomes the target if the block ends without an error."""

@@ -57,12 +57,16 @@ def named_sequences(arguments: Namespace) -> dict[Sequence, str]:
     return {sequence: name for sequence in Sequence if (name := vars(arguments)[sequence])}
 
 
+def study_paths(arguments: Namespace) -> list[Path]:
+    return arguments.study if isinstance(arguments.study, list) else list(filter(None, [arguments.study]))
+
+
 def study_loaders(arguments: Namespace) -> list[tuple[str, Callable[[], "Study"]]]:
     """The name of each study on the command line, and a function that reads it."""
     from bratskit.study.folders import study_name
     from bratskit.study.loading import load_study
 
-    locations = arguments.study if isinstance(arguments.study, list) else list(filter(None, [arguments.study]))
+    locations = study_paths(arguments)
     named = {sequence.value: name for sequence, name in named_sequences(arguments).items()}
     if not locations and not named:
         raise BratsError("Give a STUDY, or its sequences with --flair, --t1, --t1ce and --t2.")

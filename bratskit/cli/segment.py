@@ -59,7 +59,7 @@ def _run_batch(arguments: Namespace, studies: list[tuple[str, Callable[[], "Stud
         folder, clock = arguments.output / study[0], StageClock()
         check_can_save(folder, arguments.overwrite)
         prepared = segmenter.prepare(study[1], clock)
-        return folder, lambda: segmenter.segment_prepared(prepared, clock)
+        return folder, lambda: segmenter.segment(prepared, clock)
 
     outcomes = pipelined(
         studies,

@@ -10,3 +10,9 @@ def positive(text: str) -> float:
     if not 0 < value < math.inf:
         raise ArgumentTypeError(f"{text} is not a number above zero")
     return value
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text} is not a whole number above zero")
+    return int(text)

@@ -43,9 +43,9 @@ class PreparedStudy:
     bias_corrected: bool
     warnings: tuple[str, ...]
 
-    def image(self, sequence: Sequence) -> sitk.Image:
-        """An aligned sequence, zero outside the brain."""
-        return self.grid.image(self.voxels[sequence] * self.brain)
+    def images(self) -> dict[Sequence, sitk.Image]:
+        """The aligned sequences, zero outside the brain."""
+        return {sequence: self.grid.image(voxels * self.brain) for sequence, voxels in self.voxels.items()}
 
     def anatomy(self) -> sitk.Image:
         """The reference's brain at 2 mm, 1 to 255 inside and zero outside: enough to align to, and free of any face."""

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bratskit.errors import BratsError
+
 
 class Code(NamedTuple):
     scheme: str
@@ -72,6 +74,11 @@ class Region(Enum):
 
     def mask(self, labels: np.ndarray) -> np.ndarray:
         return reduce(np.logical_or, (labels == label.value for label in self.value))
+
+
+def require_parts(labels: np.ndarray, what: str) -> None:
+    if Label.UNSPECIFIED.value in labels:
+        raise BratsError(f"{what} needs the tumor's parts, which a study with no T1ce does not give.")
 
 
 def label_of_segment(segment_id: str, name: str, terminology_entry: str) -> Label | None:

@@ -61,9 +61,11 @@ class Segmentation:
 
     def stored(self, keep_aligned: bool = False) -> StoredResult:
         prepared, dicom = self.prepared, self.prepared.study.dicom
-        aligned = {sequence.value: prepared.image(sequence) for sequence in prepared.voxels if keep_aligned}
+        aligned: dict[str, sitk.Image] = {}
         if keep_aligned:
-            aligned[BRAIN_MASK] = prepared.grid.image(prepared.brain)
+            aligned = {BRAIN_MASK: prepared.grid.image(prepared.brain)} | {
+                s.value: i for s, i in prepared.images().items()
+            }
         probabilities = probability_image(self.probabilities, prepared.grid)
         link = describe_origin(dicom) if dicom else None
         return StoredResult(self.labels, self.labels, probabilities, prepared.anatomy(), self.summary(), aligned, link)

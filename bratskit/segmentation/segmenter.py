@@ -56,17 +56,19 @@ class Segmenter:
         self._trust_roles = trust_roles
         self._predictors: dict[Device, list[Predictor]] = {}
 
-    def segment(self, study: Study | Location | Callable[[], Study], clock: StageClock | None = None) -> Segmentation:
-        clock = clock or StageClock()
-        return self.segment_prepared(self.prepare(study, clock), clock)
-
     def prepare(self, study: Study | Location | Callable[[], Study], clock: StageClock) -> PreparedStudy:
         with clock(Stage.READ):
             loaded = study if isinstance(study, Study) else study() if callable(study) else load_study(study)
         with clock(Stage.PREPARE):
             return prepare(loaded, bias_correction=self._bias_correction, trust_roles=self._trust_roles)
 
-    def segment_prepared(self, prepared: PreparedStudy, clock: StageClock) -> Segmentation:
+    def segment(
+        self, study: PreparedStudy | Study | Location | Callable[[], Study], clock: StageClock | None = None
+    ) -> Segmentation:
+        clock = clock or StageClock()
+        prepared = study if isinstance(study, PreparedStudy) else self.prepare(study, clock)
+        if self._bias_correction and not prepared.bias_corrected:
+            prepared = self.prepare(prepared.study, clock)
         device, note = self.device, self._device_note
         with clock(Stage.NETWORK):
             try:
