@@ -17,3 +17,17 @@ class Device(StrEnum):
     CPU = "cpu"
     CUDA = "cuda"
     MPS = "mps"
+
+
+class Resection(StrEnum):
+    UNKNOWN = "unknown"
+    GROSS_TOTAL = "gtr"
+    SUBTOTAL = "str"
+    BIOPSY = "biopsy"
+
+
+class Estimator(StrEnum):
+    """The shipped survival models. The first scores better, and is the default."""
+
+    POOLED = "pooled"
+    PAPER = "paper"

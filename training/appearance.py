@@ -11,16 +11,20 @@ from sklearn.preprocessing import StandardScaler
 
 from bratskit.preprocessing.appearance import AppearanceSampler
 from bratskit.study.sequences import Sequence
+from training.cases import Case
+from bratskit.preprocessing.prepare import prepare
 
 _THICK_COPIES = 3
 
 
-def fit_appearance(cases: Iterable[np.ndarray], out: Path) -> None:
-    """Each case is its four skull-stripped sequences (4, z, y, x), seen as they are and with thick slices."""
+def fit_appearance(cases: Iterable[Case], out: Path) -> None:
+    """Each case's four sequences are seen as they are, and with thick slices."""
     random = np.random.default_rng(0)
     rows = []
-    for images in cases:
-        sampler = AppearanceSampler(images.all(0))
+    for case in cases:
+        prepared = prepare(case.study(), trust_roles=True)
+        images = [prepared.voxels[sequence] for sequence in Sequence]
+        sampler = AppearanceSampler(prepared.brain & np.all(images, axis=0))
         thick = [
             ndimage.uniform_filter1d(image, random.choice([3, 5, 7]), axis=random.choice([0, 0, 1, 2]))
             for _ in range(_THICK_COPIES)

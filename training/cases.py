@@ -26,6 +26,11 @@ _PATIENT_NAMES = (
 _DECATHLON_LABELS = {1: Label.EDEMA.value, 2: Label.NECROSIS.value}
 
 
+def patient_of(case_name: str) -> str:
+    name = case_name.lower()
+    return next((match.expand(form) for pattern, form in _PATIENT_NAMES if (match := pattern.fullmatch(name))), name)
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
@@ -36,10 +41,7 @@ class Case:
 
     @property
     def patient(self) -> str:
-        name = self.name.lower()
-        return next(
-            (match.expand(form) for pattern, form in _PATIENT_NAMES if (match := pattern.fullmatch(name))), name
-        )
+        return patient_of(self.name)
 
     def study(self) -> Study:
         return load_study(self.images)

@@ -4,7 +4,7 @@ from bratskit import __version__
 from bratskit.choices import DISCLAIMER
 from bratskit.cli.running import parser_of, run_command
 
-_COMMANDS = ("demo", "segment", "inspect", "evaluate", "features")
+_COMMANDS = ("demo", "segment", "inspect", "evaluate", "features", "survival")
 
 
 def main(argv: list[str] | None = None) -> int:

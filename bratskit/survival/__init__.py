@@ -1,0 +1,1 @@
+"""A survival estimate for a newly diagnosed glioblastoma."""

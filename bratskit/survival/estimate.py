@@ -1,0 +1,131 @@
+"""One patient's estimate, with what it rests on."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from bratskit.choices import DISCLAIMER, Estimator, Resection
+from bratskit.errors import BratsError
+from bratskit.radiomics.features import study_features
+from bratskit.radiomics.settings import FeatureSettings
+from bratskit.segmentation.labels import require_parts
+from bratskit.segmentation.volumes import volumes_ml
+from bratskit.study.sequences import Sequence
+from bratskit.survival import inputs
+from bratskit.survival.distribution import CLASS_NAMES, INTERVAL_COVERAGE, Calibration, SurvivalCurves
+from bratskit.survival.inputs import RESECTION_PREFIX, ImageInputs
+from bratskit.survival.model import SurvivalModel, load_model
+
+ASSUMPTIONS = ("a newly diagnosed glioblastoma in an adult", "a pre-operative scan", "days counted from surgery")
+CATEGORY_NAMES = {"short": "under 300 days", "long": "300 days and over"}
+_ADULT_YEARS = (18, 100)
+_LEAST_ENHANCING_ML = 0.1
+# An input is far out where it lies beyond the cohort's range by this share of that range.
+_FAR_OUT = 0.2
+_TOLERATED_SHARE_FAR_OUT = 0.1
+_CURVE_DAYS = np.arange(0, 1101, 20)
+_INFLUENCES_SHOWN = 5
+
+Images = Mapping[Sequence, sitk.Image]
+
+
+def estimate_survival(
+    mask: sitk.Image,
+    age: float,
+    resection: Resection | str = Resection.UNKNOWN,
+    estimator: str | Path = Estimator.POOLED,
+    images: Images | Callable[[], Images] | None = None,
+) -> dict[str, Any]:
+    """Plain data for JSON. The aligned `images` are needed only by a model that uses texture.
+
+    Raises BratsError, saying why, for a patient unlike those that the model was fitted on.
+    """
+    model, resection = load_model(estimator), Resection(resection)
+    if not _ADULT_YEARS[0] <= age <= _ADULT_YEARS[1]:
+        raise BratsError(f"No survival estimate: the models know adults of 18 to 100 years, and the age is {age:g}.")
+    require_parts(sitk.GetArrayViewFromImage(mask), "A survival estimate")
+    volumes = volumes_ml(mask)
+    if (volumes["enhancing"] or 0) < _LEAST_ENHANCING_ML:
+        raise BratsError(
+            "No survival estimate: the mask has no enhancing tumor, and the models know only glioblastomas that enhance."
+        )
+    values = inputs.clinical_inputs(age, resection) | inputs.volume_inputs(volumes) | _image_inputs(model, images, mask)
+    if unknown := [name for name in model.scorer.inputs if name not in values]:
+        raise BratsError(f"The survival model needs {unknown[0]}, which bratskit does not compute with its settings.")
+    row = np.array([[values[name] for name in model.scorer.inputs]])
+    _refuse_far_out(model, row[0])
+
+    curves, by_age = model.curves(row), model.age_curves(row)
+    cohort = SurvivalCurves(model.scale, Calibration(0, 0, 1), np.zeros(1))
+    classes = curves.class_probabilities[0]
+    uses_resection = any(name.startswith(RESECTION_PREFIX) for name in model.scorer.inputs)
+    return {
+        **_headline(curves),
+        "three_class": CLASS_NAMES[classes.argmax()],
+        "three_class_probabilities": dict(zip(CLASS_NAMES, classes.round(3).tolist(), strict=True)),
+        "interval_days": [round(float(days[0])) for days in curves.interval_days],
+        "interval_coverage": INTERVAL_COVERAGE,
+        "age_alone": _headline(by_age),
+        "influences": _influences(model, row),
+        "age_years": age,
+        "resection": resection,
+        "assumptions": [
+            *ASSUMPTIONS,
+            f"resection: {resection}" if uses_resection else "this model takes no account of resection",
+        ],
+        "model": model.card.get("name", "your own"),
+        "accuracy": model.card.get("accuracy_in_words", "This model's accuracy has not been measured."),
+        "curves": {"days": _CURVE_DAYS.tolist()}
+        | {
+            name: c.alive_at(_CURVE_DAYS)[0].round(3).tolist()
+            for name, c in (("patient", curves), ("age_alone", by_age), ("cohort", cohort))
+        },
+        "notice": DISCLAIMER,
+    }
+
+
+def _image_inputs(
+    model: SurvivalModel, images: Images | Callable[[], Images] | None, mask: sitk.Image
+) -> dict[str, float]:
+    if model.image_inputs is ImageInputs.NONE:
+        return {}
+    if images is None:
+        raise BratsError("This survival model uses texture, and needs the study's images.")
+    aligned = images() if callable(images) else images
+    if model.image_inputs is ImageInputs.BRATS_TABLE:
+        return inputs.brats_table_inputs(aligned, mask)
+    return study_features(aligned, mask, FeatureSettings(**model.feature_settings))
+
+
+def _refuse_far_out(model: SurvivalModel, row: np.ndarray) -> None:
+    scaling = model.scorer.scaling
+    margin = _FAR_OUT * (scaling.high - scaling.low)
+    is_far = (row < scaling.low - margin) | (row > scaling.high + margin)
+    if is_far.sum() > _TOLERATED_SHARE_FAR_OUT * len(row):
+        names = [name for name, far in zip(model.scorer.inputs, is_far, strict=True) if far]
+        raise BratsError(
+            f"No survival estimate: {', '.join(names[:3])} lie(s) far outside the range of the model's cohort."
+        )
+
+
+def _headline(curves: SurvivalCurves) -> dict[str, Any]:
+    probability = round(float(curves.probability_long[0]), 3)
+    return {
+        "category": "long" if probability >= 0.5 else "short",
+        "probability_long": probability,
+        "days": round(float(curves.quantile_days(0.5)[0])),
+    }
+
+
+def _influences(model: SurvivalModel, row: np.ndarray) -> list[dict[str, Any]]:
+    """How far each input moves the probability from what it would be with the cohort's typical value."""
+    groups = ["resection" if name.startswith(RESECTION_PREFIX) else name for name in model.scorer.inputs]
+    names = list(dict.fromkeys(groups))
+    typical = np.where(np.array(groups) == "resection", 0, model.scorer.scaling.typical)
+    altered = np.where(np.equal.outer(names, groups), typical, row)
+    changes = (model.curves(row).probability_long - model.curves(altered).probability_long).round(3)
+    largest = np.argsort(-np.abs(changes), kind="stable")[:_INFLUENCES_SHOWN]
+    return [{"input": names[index], "probability_change": float(changes[index])} for index in largest if changes[index]]

@@ -1,0 +1,43 @@
+"""Survival times, some of them censored, on the scale of normal scores."""
+
+import numpy as np
+from scipy import optimize, special, stats
+
+from bratskit.survival.distribution import Calibration, TimeScale
+
+_SCALE_POINTS = 60
+
+
+def time_scale(days: np.ndarray, died: np.ndarray) -> TimeScale:
+    """The Kaplan-Meier curve, taken at the middle of each of its steps."""
+    curve = stats.ecdf(stats.CensoredData.right_censored(days, ~died)).cdf
+    before = np.concatenate([[0], curve.probabilities[:-1]])
+    steps = np.flatnonzero(curve.probabilities > before)
+    scores = stats.norm.ppf((curve.probabilities + before)[steps] / 2)
+    kept = np.unique(
+        np.searchsorted(scores, np.linspace(scores[0], scores[-1], _SCALE_POINTS)).clip(max=len(steps) - 1)
+    )
+    return TimeScale(curve.quantiles[steps][kept], scores[kept])
+
+
+def calibrate(scores: np.ndarray, normal_scores: np.ndarray, died: np.ndarray) -> Calibration:
+    """Maximum likelihood, in which a censored patient counts as having lived at least that long."""
+    mean, spread = scores.mean(), scores.std() or 1.0
+
+    def cost(parameters: np.ndarray) -> float:
+        intercept, slope, log_sigma = parameters
+        residuals = (normal_scores - intercept - slope * (scores - mean) / spread) / np.exp(log_sigma)
+        return float(np.where(died, residuals**2 / 2 + log_sigma, -special.log_ndtr(-residuals)).mean())
+
+    intercept, slope, log_sigma = optimize.minimize(cost, np.zeros(3)).x
+    return Calibration(float(intercept - slope * mean / spread), float(slope / spread), float(np.exp(log_sigma)))
+
+
+def completed(normal_scores: np.ndarray, died: np.ndarray, ages: np.ndarray) -> np.ndarray:
+    """Each censored score replaced by its expectation, given the patient's age and that they outlived it."""
+    line = calibrate(ages, normal_scores, died)
+    centres = line.intercept + line.slope * ages
+    limits = (normal_scores - centres) / line.sigma
+    return np.where(
+        died, normal_scores, centres + line.sigma * np.exp(stats.norm.logpdf(limits) - stats.norm.logsf(limits))
+    )
