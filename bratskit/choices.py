@@ -31,3 +31,29 @@ class Estimator(StrEnum):
 
     POOLED = "pooled"
     PAPER = "paper"
+
+
+class Plane(StrEnum):
+    AXIAL = "axial"
+    CORONAL = "coronal"
+    SAGITTAL = "sagittal"
+
+
+class Basis(StrEnum):
+    """What RANO diameters measure: the enhancing lesion or, in a glioma that does not enhance, the FLAIR lesion."""
+
+    ENHANCING = "enhancing"
+    FLAIR = "flair"
+
+
+class ExportFormat(StrEnum):
+    DICOM_SEG = "dicom-seg"
+    RTSTRUCT = "rtstruct"
+    STL = "stl"
+
+
+DEFAULT_EXPORT_NAMES = {
+    ExportFormat.DICOM_SEG: "dicom-seg.dcm",
+    ExportFormat.RTSTRUCT: "rtstruct.dcm",
+    ExportFormat.STL: "stl",
+}

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
 from bratskit.boxes import Box, shape_of
+from bratskit.choices import Plane
 
 # Grids whose corners lie closer than this differ only by rounding in their headers.
 SAME_PLACE_MM = 0.05
@@ -98,6 +99,36 @@ class Grid:
         affine[:3, 3] = self.corners().mean(0) - affine[:3, :3] @ ((size - 1) / 2)
         return Grid(tuple(size.tolist()), affine)
 
+    def with_margin(self, margin_mm: float) -> "Grid":
+        """The same voxels, and more on every side."""
+        margins = np.ceil(margin_mm / self.spacing[::-1]).astype(int).tolist()
+        return self.cropped(tuple(slice(-margin, n + margin) for margin, n in zip(margins, self.shape, strict=True)))
+
+    def along(self, axes: np.ndarray, spacing: float) -> "Grid":
+        """A grid with other axes (columns) that covers this one and shares its centre."""
+        centre = self.corners().mean(0)
+        reach = np.ceil(np.abs((self.corners() - centre) @ axes).max(0) / spacing).astype(int)
+        affine = np.eye(4)
+        affine[:3] = np.column_stack([axes * spacing, centre - axes @ reach * spacing])
+        return Grid(tuple((2 * reach + 1).tolist()), affine)
+
+    def moved(self, matrix: np.ndarray) -> "Grid":
+        return Grid(self.size, matrix @ self.affine)
+
+    def distances_mm(self, point: np.ndarray) -> np.ndarray:
+        """From each voxel (z, y, x) to a point."""
+        centre = self.indices(point)
+        x, y, z = (
+            (np.arange(n, dtype=np.float32) - c) * s for n, c, s in zip(self.size, centre, self.spacing, strict=True)
+        )
+        return np.sqrt(z[:, None, None] ** 2 + y[:, None] ** 2 + x**2)
+
+    def values_at(self, voxels: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The nearest voxel to each point, or zero outside the grid."""
+        indices = np.rint(self.indices(points)).astype(int)
+        inside = np.all((indices >= 0) & (indices < self.size), axis=-1)
+        return voxels[*indices.clip(0, np.array(self.size) - 1).T[::-1]] * inside
+
     def image(self, voxels: np.ndarray) -> sitk.Image:
         """An image on this grid from an array (z, y, x), or (z, y, x, channels)."""
         assert voxels.shape[:3] == self.shape
@@ -110,6 +141,21 @@ class Grid:
         image.SetSpacing(self.spacing.tolist())
         image.SetDirection(self.direction.ravel().tolist())
         return image
+
+
+def plane_axes(plane: Plane) -> np.ndarray:
+    """Columns: the directions of a view's right, its down, and its normal."""
+    right, down = {
+        Plane.AXIAL: ((1, 0, 0), (0, 1, 0)),
+        Plane.CORONAL: ((1, 0, 0), (0, 0, -1)),
+        Plane.SAGITTAL: ((0, 1, 0), (0, 0, -1)),
+    }[plane]
+    return np.column_stack([right, down, np.cross(right, down)])
+
+
+def flip_ras_lps(points: ArrayLike) -> np.ndarray:
+    """RAS, which users read in Slicer, from LPS, or the reverse."""
+    return np.multiply(points, (-1.0, -1.0, 1.0)) + 0.0
 
 
 def resample(

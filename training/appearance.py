@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from bratskit.preprocessing.appearance import AppearanceSampler
+from bratskit.preprocessing.prepare import prepare
 from bratskit.study.sequences import Sequence
 from training.cases import Case
-from bratskit.preprocessing.prepare import prepare
 
 _THICK_COPIES = 3
 

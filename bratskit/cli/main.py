@@ -4,7 +4,10 @@ from bratskit import __version__
 from bratskit.choices import DISCLAIMER
 from bratskit.cli.running import parser_of, run_command
 
-_COMMANDS = ("demo", "segment", "inspect", "evaluate", "features", "survival")
+_COMMANDS = (
+    *("demo", "run", "segment", "inspect", "review", "measure", "compare", "plan"),
+    *("features", "survival", "report", "export", "evaluate"),
+)
 
 
 def main(argv: list[str] | None = None) -> int:

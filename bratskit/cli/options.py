@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bratskit.choices import DEFAULT_MEMORY_GB, Device, Model
+from bratskit.choices import DEFAULT_MEMORY_GB, Device, Model, Plane
 from bratskit.cli.values import positive
 from bratskit.errors import BratsError
 from bratskit.study.sequences import Sequence
@@ -40,12 +40,20 @@ def add_model_options(parser: ArgumentParser) -> None:
     )
 
 
-def add_result_options(parser: ArgumentParser) -> None:
+def add_result_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("result", type=Path, metavar="RESULT", help="a result folder")
+
+
+def add_plane_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--plane", type=Plane, choices=list(Plane), default=Plane.AXIAL, help="of the diameters")
+
+
+def add_result_options(parser: ArgumentParser, always_aligned: bool = False) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing result, and any edits in it")
-    parser.add_argument(
-        "--keep-aligned", action="store_true", help="also write the aligned sequences and the brain mask"
-    )
+    parser.set_defaults(keep_aligned=always_aligned)
+    if not always_aligned:
+        parser.add_argument("--keep-aligned", action="store_true", help="also write the aligned sequences and brain mask")
     parser.add_argument("--brats2023", action="store_true", help="write enhancing tumor as 3, not 4, in the NIfTI file")
 
 

@@ -1,42 +1,37 @@
 """Pictures of a mask over its images, as radiologists view them: the patient's right on the picture's left."""
 
-from collections.abc import Mapping
-from enum import StrEnum
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from bratskit.geometry import Grid, resample
+from bratskit.choices import Plane
+from bratskit.geometry import Grid, plane_axes, resample
 from bratskit.segmentation.labels import Label
 
 _PIXEL_MM = 0.5
 _MARGIN_MM = 14
 _FILL_OPACITY = 0.3
 _TEXT = (235, 235, 235)
+_LINE_COLOUR = (0, 220, 255)
 _LINE_PIXELS = 28
 
 
-class Plane(StrEnum):
-    AXIAL = "axial"
-    CORONAL = "coronal"
-    SAGITTAL = "sagittal"
-
-
-# The directions, in LPS, of a picture's right and down, and the letters at its left and right edges.
-_VIEWS = {
-    Plane.AXIAL: ((1, 0, 0), (0, 1, 0), "RL"),
-    Plane.CORONAL: ((1, 0, 0), (0, 0, -1), "RL"),
-    Plane.SAGITTAL: ((0, 1, 0), (0, 0, -1), "AP"),
-}
+_EDGE_LETTERS = {Plane.AXIAL: "RL", Plane.CORONAL: "RL", Plane.SAGITTAL: "AP"}
 
 
 def slice_picture(
-    image: sitk.Image, labels: sitk.Image, plane: Plane, point: np.ndarray, caption: str = ""
+    image: sitk.Image,
+    labels: sitk.Image,
+    plane: Plane,
+    point: np.ndarray,
+    caption: str = "",
+    lines: Iterable[ArrayLike] = (),
 ) -> Image.Image:
-    """One slice through a point (LPS). The image is zero outside the brain."""
-    right, down, letters = _VIEWS[plane]
-    axes = np.column_stack([right, down, np.cross(right, down)])
+    """One slice through a point (LPS), with any lines drawn on it. The image is zero outside the brain."""
+    axes, letters = plane_axes(plane), _EDGE_LETTERS[plane]
     grid = Grid.of(image)
     side_mm = max(grid.spacing * grid.size) + 2 * _MARGIN_MM
     centre = grid.corners().mean(0)
@@ -58,6 +53,13 @@ def slice_picture(
         pixels[mask == label] += opacity * (label.colour - pixels[mask == label])
 
     picture = Image.fromarray(pixels.astype(np.uint8))
+    for ends in lines:
+        ImageDraw.Draw(picture).line(view.indices(np.array(ends))[:, :2].ravel().tolist(), _LINE_COLOUR, 2)
+    return marked(picture, letters, caption)
+
+
+def marked(picture: Image.Image, letters: str, caption: str) -> Image.Image:
+    """With the patient's directions at its left and right edges."""
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(16)
     draw.text((6, picture.height / 2), letters[0], _TEXT, font, "lm")
     draw.text((picture.width - 6, picture.height / 2), letters[1], _TEXT, font, "rm")

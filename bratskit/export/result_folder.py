@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import SimpleITK as sitk
 
+from bratskit.choices import DEFAULT_EXPORT_NAMES
 from bratskit.errors import BratsError
 from bratskit.export.masks import read_mask_file
 from bratskit.export.seg_nrrd import write_seg_nrrd
@@ -33,12 +34,22 @@ MASK = RESULT_MASK_NAME
 NIFTI_COPY = "segmentation.nii.gz"
 SUMMARY = "summary.json"
 REVIEW = "review.json"
-REPORT = "report.html"
+REPORT, MEASUREMENTS, SURVIVAL, FEATURES = "report.html", "measurements.json", "survival.json", "features.csv"
 ALIGNED = "aligned"
 # What the model gave, which no edit changes.
 RECORD = "bratskit-record"
 ORIGINAL, PROBABILITIES, ANATOMY, DICOM_LINK = (
     f"{RECORD}/{name}" for name in ("original.seg.nrrd", "probabilities.nrrd", "anatomy.nii.gz", "dicom.json")
+)
+_DERIVED = (
+    REVIEW,
+    ALIGNED,
+    REPORT,
+    MEASUREMENTS,
+    SURVIVAL,
+    FEATURES,
+    "features.settings.json",
+    *DEFAULT_EXPORT_NAMES.values(),
 )
 
 
@@ -69,7 +80,7 @@ def save_result(
     check_can_save(folder, overwrite)
     stored = result if isinstance(result, StoredResult) else result.stored(keep_aligned)
     # Only where an earlier result lies are entries of these names known to be ours.
-    outdated = (REVIEW, REPORT, ALIGNED) if (folder / RECORD).exists() else ()
+    outdated = _DERIVED if (folder / RECORD).exists() else ()
     if stored.aligned and not outdated and (folder / ALIGNED).exists():
         raise BratsError(f"{folder / ALIGNED} exists and is not part of a result. Choose another output folder.")
     with staged_folder(folder, outdated) as staged:
@@ -169,15 +180,18 @@ class ResultFolder:
         with staged_folder(self.path) as staged:
             write_json(staged / REVIEW, {"mask_sha256": mask_digest(self.mask)})
 
-    def stored(self) -> StoredResult:
+    def anatomy(self) -> sitk.Image:
+        return read_volume(self.path / ANATOMY)
+
+    def stored(self, with_aligned: bool = True) -> StoredResult:
         aligned = {name: self.path / ALIGNED / f"{name}.nii.gz" for name in (*Sequence, BRAIN_MASK)}
         return StoredResult(
             self.mask,
             self.original,
             read_image(self.path / PROBABILITIES),
-            read_volume(self.path / ANATOMY),
+            self.anatomy(),
             self.summary,
-            {name: read_volume(path) for name, path in aligned.items() if path.is_file()},
+            {name: read_volume(path) for name, path in aligned.items() if with_aligned and path.is_file()},
             read_json(self.path / DICOM_LINK) if (self.path / DICOM_LINK).is_file() else None,
             self.is_reviewed,
         )
@@ -196,3 +210,8 @@ def load_mask(location: Location) -> sitk.Image:
     if not result or (path.name == NIFTI_COPY and result.nifti_was_edited):
         return read_mask_file(path)
     return result.on_own_grid(path) if path.name == MASK else result.mask
+
+
+def load_result(folder: Location, with_aligned: bool = True) -> StoredResult:
+    """Everything in a result folder, with its mask as last saved."""
+    return ResultFolder(Path(folder)).stored(with_aligned)

@@ -14,7 +14,7 @@ from bratskit.geometry import Grid, labels_on
 from bratskit.radiomics.reference import PyradiomicsExtractor
 from bratskit.radiomics.region import Binning, RegionFeatures
 from bratskit.radiomics.settings import REGIONS, FeatureSettings
-from bratskit.segmentation.labels import Label, require_parts
+from bratskit.segmentation.labels import Label, mask_of, require_parts
 from bratskit.study.sequences import Sequence
 
 _NORMALISED_SD = 100
@@ -37,7 +37,7 @@ def labels_on_images(mask: sitk.Image, images: Mapping[Sequence, sitk.Image]) ->
 def region_mask(labels: np.ndarray, region: str) -> np.ndarray:
     if region != "wt":
         require_parts(labels, f"The region '{region}'")
-    return np.isin(labels, [Label[key.upper()] for key in REGIONS[region]], kind="sort")
+    return mask_of(labels, (Label[key.upper()] for key in REGIONS[region]))
 
 
 def voxels_of(images: Mapping[Sequence, sitk.Image], sequence: Sequence) -> np.ndarray:

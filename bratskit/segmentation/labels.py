@@ -1,5 +1,6 @@
 """The segments that a mask can hold, and the regions that they make up."""
 
+from collections.abc import Iterable
 from enum import Enum, IntEnum
 from functools import reduce
 from typing import NamedTuple
@@ -55,6 +56,7 @@ class Label(IntEnum):
 
 # The networks' output channels, after the background.
 TUMOR_PARTS = (Label.NECROSIS, Label.EDEMA, Label.ENHANCING)
+LABEL_OF_CLASS = np.array([0, *TUMOR_PARTS], np.uint8)
 # Where segments overlap, the later one has the voxel.
 PAINT_ORDER = (Label.UNSPECIFIED, Label.EDEMA, Label.NECROSIS, Label.ENHANCING, Label.CAVITY)
 
@@ -73,7 +75,20 @@ class Region(Enum):
         return self.name.lower()
 
     def mask(self, labels: np.ndarray) -> np.ndarray:
-        return reduce(np.logical_or, (labels == label.value for label in self.value))
+        return mask_of(labels, self.value)
+
+
+def mask_of(voxels: np.ndarray, labels: Iterable[Label]) -> np.ndarray:
+    return reduce(np.logical_or, (voxels == label.value for label in labels))
+
+
+def likeliest_labels(probabilities: np.ndarray) -> np.ndarray:
+    """Labels from the probabilities of the tumor's parts, which run along the first axis."""
+    total = probabilities.sum(0)
+    labels = np.zeros(total.shape, np.uint8)
+    possible = total > 0.5
+    labels[possible] = LABEL_OF_CLASS[np.vstack([1 - total[possible], probabilities[:, possible]]).argmax(0)]
+    return labels
 
 
 def require_parts(labels: np.ndarray, what: str) -> None:

@@ -8,10 +8,9 @@ import SimpleITK as sitk
 
 from bratskit import boxes
 from bratskit.geometry import Grid, labels_on, resample
-from bratskit.segmentation.labels import TUMOR_PARTS, Label
+from bratskit.segmentation.labels import Label, likeliest_labels
 
 SMALLEST_COMPONENT_ML = 0.1
-_LABEL_OF_CLASS = np.uint8([0, *TUMOR_PARTS])
 
 
 @dataclass(frozen=True)
@@ -30,15 +29,6 @@ class Removed:
     def without_parts(self) -> "Removed":
         """For a study with no T1ce, where enhancement is unknown."""
         return Removed(tuple(replace(c, enhancing_ml=None) for c in self.components), self.outside_brain_ml, None)
-
-
-def likeliest_labels(probabilities: np.ndarray) -> np.ndarray:
-    """Labels from the probabilities of the tumor's parts, which run along the first axis."""
-    total = probabilities.sum(0)
-    labels = np.zeros(total.shape, np.uint8)
-    possible = total > 0.5
-    labels[possible] = _LABEL_OF_CLASS[np.vstack([1 - total[possible], probabilities[:, possible]]).argmax(0)]
-    return labels
 
 
 def clean_labels(probabilities: np.ndarray, brain: np.ndarray, grid: Grid) -> tuple[np.ndarray, Removed]:

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 
 from bratskit import __version__
 from bratskit.choices import DISCLAIMER, Device, Model
+from bratskit.geometry import flip_ras_lps
 from bratskit.preprocessing.prepare import PreparedStudy
 from bratskit.preprocessing.registration import Motion
 from bratskit.segmentation.labels import Label, labels_for
@@ -47,10 +48,10 @@ class Segmentation:
             warnings.append(f"Finished on the CPU: {self.device_note}.")
         enhancing = [component for component in self.removed.components if component.enhancing_ml]
         if enhancing:
-            x, y, z = enhancing[0].centre_lps_mm
+            x, y, z = flip_ras_lps(enhancing[0].centre_lps_mm)
             warnings.append(
                 f"{len(enhancing)} enhancing spot(s) under {SMALLEST_COMPONENT_ML} mL were removed; "
-                f"the largest, {enhancing[0].enhancing_ml:.3f} mL, is at RAS ({-x:z.0f}, {-y:z.0f}, {z:z.0f}) mm."
+                f"the largest, {enhancing[0].enhancing_ml:.3f} mL, is at RAS ({x:z.0f}, {y:z.0f}, {z:z.0f}) mm."
             )
         # Outside a mask that came with the study there is no image, and so nothing to enhance.
         if self.prepared.skull_removed and (outside := self.removed.enhancing_outside_brain_ml):

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 from bratskit import boxes
 from bratskit.geometry import Grid
 from bratskit.segmentation.labels import Label
+from bratskit.study.sequences import Sequence
 
 BRAIN_MASK = "brain_mask"
 _LEAST_STORED_PROBABILITY = 0.01
@@ -35,6 +36,10 @@ class StoredResult:
     @property
     def segments(self) -> tuple[Label, ...]:
         return segments_in(self.summary)
+
+    @property
+    def sequences(self) -> dict[Sequence, sitk.Image]:
+        return {sequence: self.aligned[sequence] for sequence in Sequence if sequence in self.aligned}
 
     @property
     def changed_ml(self) -> float:

@@ -11,9 +11,13 @@ VOLUME_NAMES = {label.key: label.display_name for label in TUMOR_PARTS} | {"core
 
 def volumes_ml(labels: sitk.Image, segments: Collection[Label] = ()) -> dict[str, float | None]:
     """Necrosis, edema, enhancing, core and whole. All but the whole are None where the tumor's parts are unknown."""
-    voxels, voxel_ml = sitk.GetArrayViewFromImage(labels), Grid.of(labels).voxel_ml
-    counts = np.bincount(voxels[voxels > 0], minlength=max(Label) + 1)
-    return region_volumes({label: counts[label] * voxel_ml for label in Label if counts[label] or label in segments})
+    return region_volumes(label_volumes(sitk.GetArrayViewFromImage(labels), Grid.of(labels), segments))
+
+
+def label_volumes(voxels: np.ndarray, grid: Grid, segments: Collection[Label] = ()) -> dict[Label, float]:
+    """In mL, for the labels that are present and for any other `segments`."""
+    counts = np.bincount(voxels[voxels > 0], minlength=max(Label) + 1) * grid.voxel_ml
+    return {label: float(counts[label]) for label in Label if counts[label] or label in segments}
 
 
 def region_volumes(by_label: Mapping[Label, float]) -> dict[str, float | None]:

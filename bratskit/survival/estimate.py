@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.choices import DISCLAIMER, Estimator, Resection
+from bratskit.analysis.lesions import natural_basis
+from bratskit.choices import DISCLAIMER, Basis, Estimator, Resection
 from bratskit.errors import BratsError
 from bratskit.radiomics.features import study_features
 from bratskit.radiomics.settings import FeatureSettings
@@ -22,7 +23,6 @@ from bratskit.survival.model import SurvivalModel, load_model
 ASSUMPTIONS = ("a newly diagnosed glioblastoma in an adult", "a pre-operative scan", "days counted from surgery")
 CATEGORY_NAMES = {"short": "under 300 days", "long": "300 days and over"}
 _ADULT_YEARS = (18, 100)
-_LEAST_ENHANCING_ML = 0.1
 # An input is far out where it lies beyond the cohort's range by this share of that range.
 _FAR_OUT = 0.2
 _TOLERATED_SHARE_FAR_OUT = 0.1
@@ -48,7 +48,7 @@ def estimate_survival(
         raise BratsError(f"No survival estimate: the models know adults of 18 to 100 years, and the age is {age:g}.")
     require_parts(sitk.GetArrayViewFromImage(mask), "A survival estimate")
     volumes = volumes_ml(mask)
-    if (volumes["enhancing"] or 0) < _LEAST_ENHANCING_ML:
+    if natural_basis(volumes["enhancing"]) is Basis.FLAIR:
         raise BratsError(
             "No survival estimate: the mask has no enhancing tumor, and the models know only glioblastomas that enhance."
         )

@@ -1,0 +1,107 @@
+"""Quick corrections of a mask. Each gives new labels for a box, so labels can never overlap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from bratskit import boxes
+from bratskit.analysis.lesions import TOUCHING
+from bratskit.boxes import Box
+from bratskit.errors import BratsError
+from bratskit.geometry import Grid, resample
+from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, likeliest_labels
+from bratskit.segmentation.stored import probability_array
+
+_SUREST_LOG_ODDS = 5.0
+_CLICK_REACH_MM = 15
+# What a voxel that leaves a region becomes.
+_JUST_OUTSIDE = {Region.WHOLE: 0, Region.CORE: Label.EDEMA.value, Region.ENHANCING: Label.NECROSIS.value}
+
+
+@dataclass(frozen=True)
+class Edit:
+    box: Box
+    labels: np.ndarray
+
+    def applied_to(self, mask: sitk.Image) -> sitk.Image:
+        voxels = sitk.GetArrayFromImage(mask)
+        voxels[self.box] = self.labels
+        return Grid.of(mask).image(voxels)
+
+
+def probabilities_on(probabilities: sitk.Image, grid: Grid) -> np.ndarray:
+    return probability_array(resample(probabilities, grid))
+
+
+def _index_in(grid: Grid, point: np.ndarray) -> tuple[int, ...]:
+    if not grid.covers(point):
+        raise BratsError("That point lies outside the image.")
+    return tuple(np.rint(grid.indices(point)).astype(int).tolist()[::-1])
+
+
+def _joined_to(candidates: np.ndarray, seeds: np.ndarray | tuple[int, ...]) -> np.ndarray:
+    components, _ = ndimage.label(candidates, TOUCHING)
+    return np.isin(components, components[seeds]) & candidates
+
+
+def relabel_at(mask: sitk.Image, point: np.ndarray, label: Label | None) -> Edit:
+    """Give the connected piece of one segment under the point a new label; with None, delete its whole lesion."""
+    voxels, grid = sitk.GetArrayViewFromImage(mask), Grid.of(mask)
+    clicked, box = voxels[_index_in(grid, point)], boxes.bounding_box(voxels)
+    if not clicked or not box:
+        raise BratsError("There is no segment at that point.")
+    part = voxels[box]
+    whole_lesion = label is None and clicked != Label.CAVITY
+    piece = _joined_to(
+        Region.WHOLE.mask(part) if whole_lesion else part == clicked, _index_in(grid.cropped(box), point)
+    )
+    return Edit(box, np.where(piece, np.uint8(label or 0), part))
+
+
+def resize_region(mask: sitk.Image, probabilities: sitk.Image, region: Region, amount: float) -> Edit:
+    """Grow (up to 1) or shrink (down to -1) a region along the model's probability.
+
+    Only voxels on which the mask still agrees with the model can change, so that strokes by hand stay.
+    """
+    voxels, grid = sitk.GetArrayViewFromImage(mask), Grid.of(mask)
+    box = grid.box_around(Grid.of(probabilities).corners())
+    part, chances = voxels[box], probabilities_on(probabilities, grid.cropped(box))
+    members = [index for index, label in enumerate(TUMOR_PARTS) if label in region.value]
+    chance, threshold = chances[members].sum(0), 1 / (1 + np.exp(amount * _SUREST_LOG_ODDS))
+    inside, is_unspecified = region.mask(part), Label.UNSPECIFIED.value in part
+    model = likeliest_labels(chances)
+    untouched = (inside == region.mask(model)) & (part != Label.CAVITY) if is_unspecified else part == model
+    if amount < 0:
+        return Edit(box, np.where(inside & untouched & (chance < threshold), np.uint8(_JUST_OUTSIDE[region]), part))
+    added = _joined_to(inside | (untouched & (chance > threshold)), inside) & ~inside & (amount > 0)
+    result = part.copy()
+    result[added] = (
+        Label.UNSPECIFIED if is_unspecified else np.array(TUMOR_PARTS)[members][chances[members][:, added].argmax(0)]
+    )
+    return Edit(box, result)
+
+
+def add_at(mask: sitk.Image, probabilities: sitk.Image, image: sitk.Image, point: np.ndarray, label: Label) -> Edit:
+    """Add a missed part near the point: what the model saw there, or else what looks like the point in the image."""
+    voxels, grid = sitk.GetArrayViewFromImage(mask), Grid.of(mask)
+    box = grid.cropped(tuple(slice(i, i + 1) for i in _index_in(grid, point))).with_margin(_CLICK_REACH_MM).corners()
+    box = grid.box_around(box)
+    part, near = voxels[box], grid.cropped(box)
+    seed, distances = _index_in(near, point), near.distances_mm(point)
+    free = ((part == 0) | (part == part[seed])) & (distances <= _CLICK_REACH_MM)
+    seen = likeliest_labels(probabilities_on(probabilities, near)) > 0
+    if seen[seed] and not part[seed]:
+        return Edit(box, np.where(_joined_to(seen & free, seed), np.uint8(label), part))
+    raw = sitk.GetArrayFromImage(resample(image, near, pixel_type=sitk.sitkFloat32))
+    if not raw[seed]:
+        raise BratsError("That point lies outside the brain.")
+    values, brain = (
+        ndimage.gaussian_filter(raw, 0.8 / near.spacing[::-1]),
+        sitk.GetArrayViewFromImage(image)[::3, ::3, ::3],
+    )
+    usual = np.median(brain[brain != 0] if label is not Label.NECROSIS else raw[raw != 0])
+    # The edge lies halfway between the point's brightness and that of ordinary tissue.
+    alike = (values - usual) * np.sign(values[seed] - usual) >= abs(values[seed] - usual) / 2
+    return Edit(box, np.where(_joined_to(alike & free & (raw != 0), seed), np.uint8(label), part))

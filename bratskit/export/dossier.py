@@ -1,0 +1,76 @@
+"""Everything that follows from a mask, written beside it: measurements, features, survival and the report."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bratskit.analysis.measurements import Context, measure
+from bratskit.choices import Estimator, Resection
+from bratskit.errors import BratsError
+from bratskit.export.feature_table import save_feature_table
+from bratskit.export.report import report_html
+from bratskit.export.result_folder import FEATURES, MEASUREMENTS, REPORT, SURVIVAL
+from bratskit.files import write_json
+from bratskit.radiomics.features import settings_record, study_features
+from bratskit.radiomics.settings import FeatureSettings
+from bratskit.segmentation.labels import Label
+from bratskit.segmentation.stored import StoredResult
+from bratskit.survival.estimate import estimate_survival
+from bratskit.survival.model import load_model
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    """There is a survival estimate only with an age. `label` is printed as the report's title."""
+
+    age: float | None = None
+    resection: Resection | str = Resection.UNKNOWN
+    estimator: str = Estimator.POOLED
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        if self.age:
+            load_model(self.estimator)
+
+    def survival(self, result: StoredResult) -> dict[str, Any] | str | None:
+        """The estimate, or why there is none."""
+        try:
+            return (
+                estimate_survival(result.labels, self.age, self.resection, self.estimator, result.sequences or None)
+                if self.age
+                else None
+            )
+        except BratsError as error:
+            return str(error)
+
+
+def _write_features(result: StoredResult, folder: Path) -> list[str]:
+    default = FeatureSettings()
+    regions = ("wt",) if Label.UNSPECIFIED in result.segments else default.regions
+    settings = FeatureSettings(tuple(s for s in default.sequences if s in result.sequences), regions)
+    try:
+        if settings.sequences:
+            save_feature_table(
+                folder / FEATURES,
+                [study_features(result.sequences, result.labels, settings)],
+                settings_record(settings),
+            )
+    except BratsError as error:
+        return [f"No {FEATURES} was written; `bratskit features` has the options. {error}"]
+    return []
+
+
+def write_dossier(result: StoredResult, folder: Path, options: ReportOptions) -> list[str]:
+    """Returns warnings about what could not be written."""
+    with ThreadPoolExecutor(1) as pool:
+        features = pool.submit(_write_features, result, folder)
+        measured, survival = (
+            measure(result.labels, Context.of(result.anatomy, result.summary)).as_json(),
+            options.survival(result),
+        )
+        write_json(folder / MEASUREMENTS, measured)
+        if isinstance(survival, dict):
+            write_json(folder / SURVIVAL, survival)
+        (folder / REPORT).write_text(report_html(result, measured, survival, options.label), "utf-8")
+    return features.result() + ([survival] if isinstance(survival, str) else [])
