@@ -4,6 +4,7 @@ from enum import StrEnum
 
 DISCLAIMER = "Research software, not a medical device."
 DEFAULT_MEMORY_GB = 2.0
+RESULT_MASK_NAME = "segmentation.seg.nrrd"
 
 
 class Model(StrEnum):

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from scipy.spatial import KDTree
 
 from bratskit.analysis.lesions import Lesion
@@ -13,7 +12,6 @@ from bratskit.analysis.measurements import Context, Measurements, measure
 from bratskit.analysis.same_head import align_exams
 from bratskit.choices import DISCLAIMER, Basis, Plane
 from bratskit.errors import BratsError
-from bratskit.geometry import Grid
 from bratskit.segmentation.stored import StoredResult
 
 # Percent change: for progression, then for partial response.
@@ -45,9 +43,7 @@ def compare(
     targets = [first.lesions[number - 1] for number in first.targets]
     exams = {"baseline": _exam(first, targets)}
     for name, result in list(results.items())[1:]:
-        mask = (
-            Grid.of(result.labels).moved(align_exams(baseline.anatomy, result.anatomy)).place(sitk.Image(result.labels))
-        )
+        mask = result.moved(align_exams(baseline.anatomy, result.anatomy)).labels
         own = Context.of(result.anatomy, result.summary, context.midline)
         exams[name] = _exam(measure(mask, own, plane=plane, basis=first.basis), targets)
 

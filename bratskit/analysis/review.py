@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from bratskit import boxes
 from bratskit.analysis.corrections import Edit, probabilities_on
@@ -17,8 +17,9 @@ RADIUS_MM = 10
 _DOUBTFUL_PLACES = 10
 _MAX_DROPPED = 30
 # The network is surer than it should be, so doubt counts for more than its face value.
-_DOUBT_POWER = 0.5
-_PROPOSAL_CHANCE = 0.1
+_DOUBT_POWER = 0.8
+_LEAST_DOUBT = 0.1
+_PROPOSAL_CHANCE = 0.2
 _LEAST_PROPOSED_VOXELS = 5
 
 
@@ -84,19 +85,26 @@ class Review:
         return self.grid.image(self._doubt)
 
     def places(self) -> list[Place]:
-        """Likeliest errors first, and every lesion that post-processing dropped."""
+        """Likeliest errors first, then the lesions that post-processing dropped."""
         dropped = self._dropped_lesions()
-        return sorted([*self._doubtful_places(), *dropped], key=lambda place: -place.doubt_ml)
+        return [*self._doubtful_places(), *dropped]
 
     def _doubtful_places(self) -> list[Place]:
-        weights = np.where(self._doubt > 0.01, self._doubt.clip(0, 0.5) ** _DOUBT_POWER, 0).astype(np.float32)
+        weights = self._doubt.clip(0, 0.5) ** _DOUBT_POWER
         coarse = sitk.BinShrink(self.grid.image(weights), [2] * 3)
         grid, cells = Grid.of(coarse), sitk.GetArrayFromImage(coarse)
-        # A cube of a ball's volume sums far faster, and ranks the places alike.
-        sums, places = ndimage.uniform_filter(cells, 7), []
-        while len(places) < _DOUBTFUL_PLACES and sums.max() > 1e-4:
-            centre = grid.points(np.array(np.unravel_index(sums.argmax(), sums.shape)[::-1]))
-            sums[grid.distances_mm(centre) < 1.7 * RADIUS_MM] = 0
+        ball = np.linalg.norm(np.indices([RADIUS_MM + 1] * 3) - RADIUS_MM // 2, axis=0) <= RADIUS_MM / 2
+        sums, places = signal.fftconvolve(cells, ball, "same"), []
+        for _ in range(_DOUBTFUL_PLACES):
+            if sums.max() < _LEAST_DOUBT:
+                break
+            peak = np.unravel_index(sums.argmax(), sums.shape)
+            centre = grid.points(np.array(peak[::-1]))
+            # What one place covers counts for no other.
+            box = boxes.grow(tuple(slice(i, i + 1) for i in peak), RADIUS_MM, sums.shape)
+            covered = cells[box] * (grid.cropped(box).distances_mm(centre) <= RADIUS_MM + 1e-3)
+            cells[box] -= covered
+            sums[box] -= signal.fftconvolve(covered, ball, "same")
             if place := self._place_at(centre):
                 places.append(place)
         return places

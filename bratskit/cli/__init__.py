@@ -1,1 +1,1 @@
-"""The command line, and the worker that Slicer talks to."""
+"""The command line: one file for each command."""

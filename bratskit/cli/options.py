@@ -53,7 +53,9 @@ def add_result_options(parser: ArgumentParser, always_aligned: bool = False) -> 
     parser.add_argument("--overwrite", action="store_true", help="replace an existing result, and any edits in it")
     parser.set_defaults(keep_aligned=always_aligned)
     if not always_aligned:
-        parser.add_argument("--keep-aligned", action="store_true", help="also write the aligned sequences and brain mask")
+        parser.add_argument(
+            "--keep-aligned", action="store_true", help="also write the aligned sequences and brain mask"
+        )
     parser.add_argument("--brats2023", action="store_true", help="write enhancing tumor as 3, not 4, in the NIfTI file")
 
 

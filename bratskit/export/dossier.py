@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import SimpleITK as sitk
+
 from bratskit.analysis.measurements import Context, measure
 from bratskit.choices import Estimator, Resection
 from bratskit.errors import BratsError
@@ -12,11 +14,9 @@ from bratskit.export.feature_table import save_feature_table
 from bratskit.export.report import report_html
 from bratskit.export.result_folder import FEATURES, MEASUREMENTS, REPORT, SURVIVAL
 from bratskit.files import write_json
-from bratskit.radiomics.features import settings_record, study_features
-from bratskit.radiomics.settings import FeatureSettings
-from bratskit.segmentation.labels import Label
+from bratskit.radiomics.features import default_settings, settings_record, study_features
 from bratskit.segmentation.stored import StoredResult
-from bratskit.survival.estimate import estimate_survival
+from bratskit.survival.estimate import Images, estimate_survival
 from bratskit.survival.model import load_model
 
 
@@ -33,22 +33,18 @@ class ReportOptions:
         if self.age:
             load_model(self.estimator)
 
-    def survival(self, result: StoredResult) -> dict[str, Any] | str | None:
-        """The estimate, or why there is none."""
+    def estimate(self, mask: sitk.Image, images: Images) -> dict[str, Any] | str | None:
+        """The survival estimate, or why there is none."""
         try:
             return (
-                estimate_survival(result.labels, self.age, self.resection, self.estimator, result.sequences or None)
-                if self.age
-                else None
+                estimate_survival(mask, self.age, self.resection, self.estimator, images or None) if self.age else None
             )
         except BratsError as error:
             return str(error)
 
 
 def _write_features(result: StoredResult, folder: Path) -> list[str]:
-    default = FeatureSettings()
-    regions = ("wt",) if Label.UNSPECIFIED in result.segments else default.regions
-    settings = FeatureSettings(tuple(s for s in default.sequences if s in result.sequences), regions)
+    settings = default_settings(result.sequences, result.labels)
     try:
         if settings.sequences:
             save_feature_table(
@@ -67,7 +63,7 @@ def write_dossier(result: StoredResult, folder: Path, options: ReportOptions) ->
         features = pool.submit(_write_features, result, folder)
         measured, survival = (
             measure(result.labels, Context.of(result.anatomy, result.summary)).as_json(),
-            options.survival(result),
+            options.estimate(result.labels, result.sequences),
         )
         write_json(folder / MEASUREMENTS, measured)
         if isinstance(survival, dict):

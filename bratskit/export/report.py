@@ -21,6 +21,7 @@ from bratskit.segmentation.labels import Label
 from bratskit.segmentation.stored import StoredResult
 from bratskit.segmentation.volumes import VOLUME_NAMES
 from bratskit.study.sequences import Sequence
+from bratskit.survival.plot import survival_svg
 from bratskit.survival.wording import describe_estimate
 
 _LESIONS_LISTED = 10
@@ -88,4 +89,5 @@ def report_html(
         lesion_notes=lesion_notes,
         survival=survival,
         describe_estimate=describe_estimate,
+        survival_svg=survival_svg,
     )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import SimpleITK as sitk
 
-from bratskit.choices import DEFAULT_EXPORT_NAMES
+from bratskit.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME
 from bratskit.errors import BratsError
 from bratskit.export.masks import read_mask_file
 from bratskit.export.seg_nrrd import write_seg_nrrd
@@ -20,7 +20,6 @@ from bratskit.geometry import Grid, labels_on
 from bratskit.segmentation.labels import BRATS_2023_ENHANCING, Label
 from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, mask_digest
 from bratskit.stages import Stage
-from bratskit.study.folders import RESULT_MASK_NAME
 from bratskit.study.image_files import read_image, read_volume
 from bratskit.study.nifti import copy_placement, write_nifti_gz
 from bratskit.study.sequences import Sequence

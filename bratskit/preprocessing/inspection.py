@@ -1,6 +1,7 @@
 """What a study holds, and which role each part would get."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from bratskit.errors import BratsError
@@ -48,3 +49,14 @@ def _settle(inventory: Inventory) -> None:
         )
         sources = prepare(study, trust_roles=True).study.sources
         inventory.roles |= {sequence: by_source[sources[sequence]] for sequence in (Sequence.T1, Sequence.T1CE)}
+
+
+def recognise_series(files: list[Path]) -> dict[Sequence, Path]:
+    """For each sequence among some DICOM files, one file of its series."""
+    from bratskit.study.dicom.roles import dicom_inventory
+
+    inventory = dicom_inventory(None, files, {}, {}, set()) or Inventory([])
+    if inventory.problem:
+        raise BratsError(inventory.problem)
+    _settle(inventory)
+    return {sequence: candidate.first_file for sequence, candidate in inventory.roles.items() if candidate.first_file}

@@ -46,6 +46,13 @@ def voxels_of(images: Mapping[Sequence, sitk.Image], sequence: Sequence) -> np.n
     return sitk.GetArrayViewFromImage(images[sequence])
 
 
+def default_settings(images: Mapping[Sequence, sitk.Image], mask: sitk.Image) -> FeatureSettings:
+    """As much of the usual table as a study with a missing sequence can fill."""
+    usual = FeatureSettings()
+    regions = ("wt",) if Label.UNSPECIFIED.value in sitk.GetArrayViewFromImage(mask) else usual.regions
+    return FeatureSettings(tuple(sequence for sequence in usual.sequences if sequence in images), regions)
+
+
 def study_features(
     images: Mapping[Sequence, sitk.Image], mask: sitk.Image, settings: FeatureSettings | None = None
 ) -> dict[str, float]:

@@ -50,7 +50,7 @@ class Segmenter:
         self._weights: list[Weights] = [
             own if own and own.spec.architecture is m else shipped_weights(m) for m in members
         ]
-        self.device, self._device_note = choose_device(Device(device))
+        self.device, self.device_note = choose_device(Device(device))
         self._exact, self._memory_gb = exact, memory_gb
         self._bias_correction = bias_correction or any(member.spec.bias_correction for member in self._weights)
         self._trust_roles = trust_roles
@@ -69,7 +69,7 @@ class Segmenter:
         prepared = study if isinstance(study, PreparedStudy) else self.prepare(study, clock)
         if self._bias_correction and not prepared.bias_corrected:
             prepared = self.prepare(prepared.study, clock)
-        device, note = self.device, self._device_note
+        device, note = self.device, self.device_note
         with clock(Stage.NETWORK):
             try:
                 probabilities = self._probabilities(prepared, device)

@@ -1,7 +1,7 @@
 """What is kept of a run, in a result folder or a Slicer scene."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,15 @@ class StoredResult:
     @property
     def sequences(self) -> dict[Sequence, sitk.Image]:
         return {sequence: self.aligned[sequence] for sequence in Sequence if sequence in self.aligned}
+
+    def moved(self, matrix: np.ndarray) -> "StoredResult":
+        def move(image: sitk.Image) -> sitk.Image:
+            return Grid.of(image).moved(matrix).place(sitk.Image(image))
+
+        images: dict[str, Any] = {
+            name: move(value) for name, value in vars(self).items() if isinstance(value, sitk.Image)
+        }
+        return replace(self, aligned={name: move(image) for name, image in self.aligned.items()}, **images)
 
     @property
     def changed_ml(self) -> float:

@@ -8,12 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bratskit.choices import RESULT_MASK_NAME
 from bratskit.errors import BratsError
 from bratskit.study.image_files import image_stem
 from bratskit.study.limits import MAX_UNZIPPED_BYTES, check_file_count
-
-# A result saved inside a study's folder holds images that are not the study's.
-RESULT_MASK_NAME = "segmentation.seg.nrrd"
 
 
 @contextmanager
@@ -44,6 +42,7 @@ def _walk(root: Path) -> list[Path]:
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real = Path(folder).resolve()
+        # A result saved inside a study's folder holds images that are not the study's.
         ends_here = real in visited or RESULT_MASK_NAME in names
         subfolders[:] = (
             [] if ends_here else sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))

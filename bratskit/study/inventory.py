@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import SimpleITK as sitk
 
@@ -22,6 +23,7 @@ class Candidate:
     read: Callable[[], sitk.Image]
     note: str = ""
     images: int | None = None
+    first_file: Path | None = None
     check: Callable[[], object] = lambda: None
 
 

@@ -76,7 +76,14 @@ def dicom_inventory(
 def _candidate(series: Series, weighting: Weighting) -> Candidate:
     read, check = partial(read_series, series), partial(stack, series)
     return Candidate(
-        series.id, series.description, f"DICOM {series.name}", read, weighting.note, len(series.frames), check
+        series.id,
+        series.description,
+        f"DICOM {series.name}",
+        read,
+        weighting.note,
+        len(series.frames),
+        series.first.path,
+        check,
     )
 
 

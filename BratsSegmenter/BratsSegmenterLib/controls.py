@@ -1,0 +1,62 @@
+"""Filling and reading Qt controls."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from bratskit.choices import Resection
+from BratsSegmenterLib.scene.geometry import Node
+from BratsSegmenterLib.scene.patient import patient_of
+
+
+def load_ui(path: str | Path, layout: Any) -> Any:
+    """Add a .ui file's widget to a layout, and return its children by name."""
+    widget = slicer.util.loadUI(str(path))
+    layout.addWidget(widget)
+    children = slicer.util.childWidgetVariables(widget)
+    for child in vars(children).values():
+        if isinstance(child, slicer.qMRMLNodeComboBox):
+            child.setMRMLScene(slicer.mrmlScene)
+    return children
+
+
+def fill_combo(combo: Any, choices: dict[Any, str]) -> None:
+    combo.clear()
+    for value, text in choices.items():
+        combo.addItem(text, str(value))
+
+
+def select(combo: Any, value: Any) -> None:
+    combo.setCurrentIndex(combo.findData(str(value)))
+
+
+def fill_checklist(view: Any, items: Iterable[tuple[str, bool | None]]) -> None:
+    """Each item's text, and whether it is ticked; None where it cannot be."""
+    view.clear()
+    for text, is_ticked in items:
+        view.addItem(text)
+        if is_ticked is not None:
+            view.item(view.count - 1).setCheckState(qt.Qt.Checked if is_ticked else qt.Qt.Unchecked)
+
+
+def ticked_rows(view: Any) -> list[int]:
+    return [row for row in range(view.count) if view.item(row).checkState() == qt.Qt.Checked]
+
+
+def resection_names() -> dict[Resection, str]:
+    return {
+        Resection.UNKNOWN: _("Unknown (before surgery)"),
+        Resection.GROSS_TOTAL: _("Gross total"),
+        Resection.SUBTOTAL: _("Subtotal"),
+        Resection.BIOPSY: _("Biopsy"),
+    }
+
+
+def show_patient(ui: Any, segmentation: Node) -> None:
+    age_years, resection = patient_of(segmentation)
+    ui.ageSpin.setValue(age_years or 0)
+    select(ui.resectionCombo, resection)

@@ -1,0 +1,62 @@
+"""The test that runs inside desktop Slicer, from Reload and Test or from CI. It uses a synthetic study."""
+
+import time
+from typing import Any
+
+import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
+
+from bratskit.analysis.scores import evaluate
+from bratskit.study.synthetic import synthetic_case
+from BratsSegmenterLib.scene.geometry import add_volume
+
+_PATIENCE_S = 1800
+
+
+class PanelTest(ScriptedLoadableModuleTest):
+    def setUp(self) -> None:
+        slicer.mrmlScene.Clear()
+
+    def open_module(self, name: str) -> Any:
+        slicer.util.selectModule(name)
+        return slicer.util.getModuleWidget(name)
+
+    def click(self, widget: Any, button: Any) -> None:
+        """Click, and let the job that it starts finish. The first one may install the worker's packages."""
+        button.click()
+        deadline, calm_since = time.monotonic() + _PATIENCE_S, time.monotonic()
+        while time.monotonic() < min(deadline, calm_since + 0.2):
+            slicer.app.processEvents()
+            time.sleep(0.01)
+            calm_since = time.monotonic() if widget.is_busy else calm_since
+        slicer.app.processEvents()
+
+    def segment_synthetic_study(self) -> Any:
+        case = synthetic_case(scale=0.7, tumor_radius_mm=11)
+        for sequence, image in case.study.images.items():
+            add_volume(image, f"synthetic_{sequence}")
+        widget = self.open_module("BratsSegmenter")
+        self.click(widget, widget.segment.ui.applyButton)
+        self.assertTrue(widget.logic.case, widget.status.messageLabel.text)
+        for scores in evaluate(widget.logic.case.mask(), case.truth).values():
+            self.assertGreater(scores.dice if scores else 0, 0.75)
+        return widget
+
+
+class SegmenterTest(PanelTest):
+    def runTest(self) -> None:
+        self.setUp()
+        self.test_segment_correct_undo_and_plan()
+
+    def test_segment_correct_undo_and_plan(self) -> None:
+        widget = self.segment_synthetic_study()
+        self.assertEqual(widget.measure.ui.lesionList.count, 1)
+        widget.correct.ui.sizeSlider.setValue(80)
+        self.assertGreater(widget.logic.case.stored().changed_ml, 0)
+        self.click(widget, widget.correct.ui.undoButton)
+        self.assertEqual(widget.logic.case.stored().changed_ml, 0)
+        self.click(widget, widget.correct.ui.nextButton)
+        self.assertEqual(widget.correct.ui.placeList.currentRow, 0)
+        self.click(widget, widget.plan.ui.sceneButton)
+        self.assertEqual(widget.status.messageLabel.text, "")
+        self.assertTrue(widget.logic.case.node.GetClosedSurfaceInternalRepresentation("edema").GetNumberOfCells())

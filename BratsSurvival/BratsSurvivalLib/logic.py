@@ -1,0 +1,158 @@
+"""What the BratsSurvival module does, without its panel. Use `worker` as with SegmenterLogic."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import SimpleITK as sitk
+
+from bratskit.choices import Estimator
+from bratskit.errors import BratsError
+from bratskit.export.feature_table import save_feature_table
+from bratskit.segmentation.labels import Label
+from bratskit.segmentation.stored import mask_digest
+from bratskit.study.sequences import Sequence
+from bratskit.worker.client import Worker
+from bratskit.worker.environment import Environment
+from BratsSegmenterLib.logic import SegmenterLogic
+from BratsSegmenterLib.parameters import Parameters
+from BratsSegmenterLib.scene import inputs, nodes, segments
+from BratsSegmenterLib.scene.case import Case
+from BratsSegmenterLib.scene.geometry import Node, grid_of, image_of
+from BratsSegmenterLib.scene.patient import patient_of, set_patient
+
+SEGMENTATION = "segmentation"
+_FOLLOWED, _TABLE = "followed", "features"
+
+
+class SurvivalLogic:
+    def __init__(self, environment: Environment | None = None) -> None:
+        self.worker = Worker(environment or Environment(sys.executable))
+        self.parameters = Parameters("BratsSurvival", {"estimator": Estimator.POOLED, "params": ""})
+
+    @property
+    def segmentation(self) -> Node | None:
+        return self.parameters.reference(SEGMENTATION)
+
+    def _chosen(self) -> Node:
+        if not self.segmentation:
+            raise BratsError("Choose a segmentation first.")
+        return self.segmentation
+
+    def follow_segmenter(self) -> None:
+        """Take BratsSegmenter's result whenever it has a new one."""
+        case = SegmenterLogic().case
+        if case and case.node is not self.parameters.reference(_FOLLOWED):
+            self.parameters.set_reference(_FOLLOWED, case.node)
+            self.choose(case.node)
+
+    def choose(self, segmentation: Node | None) -> None:
+        self.parameters.set_reference(SEGMENTATION, segmentation)
+        if segmentation and not Case.is_one(segmentation) and not self.volumes:
+            for sequence, volume in SegmenterLogic().volumes.items() or inputs.guess_by_name().items():
+                self.choose_volume(sequence, volume)
+
+    @property
+    def volumes(self) -> dict[Sequence, Node]:
+        """Those that the segmentation was drawn on."""
+        return {s: volume for s in Sequence if self.segmentation and (volume := Case(self.segmentation).input(s))}
+
+    def choose_volume(self, sequence: Sequence, volume: Node | None) -> None:
+        node = self._chosen()
+        Case(node).set_input(sequence, volume)
+        if volume and not patient_of(node)[0]:
+            set_patient(node, inputs.dicom_age(volume), patient_of(node)[1])
+
+    @property
+    def labels(self) -> dict[str, Label]:
+        """Which segment is which part of the tumor."""
+        node = self._chosen()
+        mapped = nodes.recall(node, "Mapping")
+        return (
+            segments.labels_by_segment(node) if mapped is None else {key: Label(value) for key, value in mapped.items()}
+        )
+
+    def map_segment(self, label: Label, segment_id: str) -> None:
+        others = {key: own for key, own in self.labels.items() if own is not label}
+        nodes.remember(self._chosen(), "Mapping", others | ({segment_id: label} if segment_id else {}))
+
+    def _mask(self) -> sitk.Image:
+        node = self._chosen()
+        if not self.labels:
+            raise BratsError("Say which segments are the necrosis, the edema and the enhancing tumor.")
+        if Case.is_one(node):
+            return segments.read_mask(node, Case(node).grid, self.labels)
+        if Sequence.T1CE not in self.volumes:
+            raise BratsError("Choose the T1ce that the segmentation was drawn on.")
+        return segments.read_mask(node, grid_of(self.volumes[Sequence.T1CE]), self.labels)
+
+    def _fingerprint(self, mask: sitk.Image) -> str:
+        volumes = [
+            (sequence, volume.GetID())
+            for sequence, volume in self.volumes.items()
+            if not Case.is_one(self.segmentation)
+        ]
+        facts = (
+            mask_digest(mask),
+            patient_of(self._chosen()),
+            str(self.parameters["estimator"]),
+            self.parameters["params"],
+            volumes,
+        )
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+    def compute(self, done: Callable[[], object] = lambda: None) -> None:
+        node, mask = self._chosen(), self._mask()
+        aligned = (
+            {s: image for s, image in Case(node).aligned().items() if s in list(Sequence)} if Case.is_one(node) else {}
+        )
+        if not aligned and not self.volumes:
+            raise BratsError(
+                "Features need the images. Choose the volumes, or open a result saved with its aligned images."
+            )
+        fingerprint, (age, resection) = self._fingerprint(mask), patient_of(node)
+
+        def keep(answer: dict[str, Any]) -> None:
+            table = nodes.child_of(node, _TABLE, "vtkMRMLTableNode", f"{node.GetName()} features")
+            nodes.fill_table(table, ("Feature", "Value"), answer["features"].items())
+            nodes.remember(node, "Survival", answer | {"fingerprint": fingerprint})
+            done()
+
+        self.worker.submit(
+            "radiomics",
+            keep,
+            images=aligned or {sequence: image_of(volume) for sequence, volume in self.volumes.items()},
+            are_aligned=bool(aligned),
+            mask=mask,
+            patient={"age": age, "resection": resection, "estimator": self.parameters["estimator"]},
+            params=self.parameters["params"],
+        )
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        """`features`; and `estimate`, which is the reason where there is none, and None without an age."""
+        return self.segmentation and nodes.recall(self.segmentation, "Survival")
+
+    @property
+    def table(self) -> Node | None:
+        return self.segmentation and self.segmentation.GetNodeReference(_TABLE)
+
+    @property
+    def is_stale(self) -> bool:
+        try:
+            return bool(self.result and self.result["fingerprint"] != self._fingerprint(self._mask()))
+        except BratsError:
+            return True
+
+    def export_csv(self, path: Path) -> None:
+        result = self.result
+        if not result or self.is_stale:
+            raise BratsError("Compute the features of the mask as it is now first.")
+        estimate = result["estimate"] if isinstance(result["estimate"], dict) else {}
+        survival = {
+            f"survival_{key}": estimate[key] for key in ("category", "probability_long", "days", "model") if estimate
+        }
+        save_feature_table(path, [result["features"] | survival], result["settings"])
