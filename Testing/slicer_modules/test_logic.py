@@ -14,6 +14,7 @@ from bratskit import BratsError, Label, Sequence
 from bratskit.analysis.focus import tumor_focus
 from bratskit.geometry import Grid
 from BratsSegmenterLib.scene import geometry, segments, views
+from BratsSegmenterLib.scene.reviewing import Reviewing
 from Testing.slicer_modules.user import load_volumes
 from Testing.support.data import REPOSITORY
 from Testing.support.dicom_writer import write_exam
@@ -49,7 +50,6 @@ def test_segments_are_named_coloured_coded_and_shown_in_linked_views(logic, volu
     case = run(logic)
     assert agreement(as_slicer_sees_it(case.node, volumes["t1ce"]), clean.labels) == 1
     terminologies, entry = slicer.modules.terminologies.logic(), slicer.vtkSlicerTerminologyEntry()
-    assert terminologies.GetNumberOfTypesInTerminologyCategory("BraTS glioma segments", "SCT", "49755003") == len(Label)
     for label in clean.segments:
         segment = case.node.GetSegmentation().GetSegment(label.key)
         assert (segment.GetName(), np.multiply(segment.GetColor(), 255).round().tolist()) == (
@@ -57,7 +57,11 @@ def test_segments_are_named_coloured_coded_and_shown_in_linked_views(logic, volu
             list(label.colour),
         )
         terminologies.DeserializeTerminologyEntry(segment.GetTerminology(), entry)
-        assert entry.GetTypeObject().GetCodeValue() == label.code.value
+        known = slicer.vtkSlicerTerminologyType()
+        index = list(Label).index(label)
+        terminologies.GetNthTypeInTerminologyCategory(entry.GetTerminologyContextName(), entry.GetCategoryObject(), index, known)
+        assert known.GetCodeValue() == entry.GetTypeObject().GetCodeValue() == label.code.value
+        assert known.GetRecommendedDisplayRGBValue() == label.colour
     for sequence in Sequence:
         view = slicer.app.mrml.views[views.view_name(sequence)]
         assert view.GetSliceCompositeNode().GetBackgroundVolumeID() == volumes[sequence].GetID()
@@ -156,8 +160,6 @@ def test_a_scanner_folder_is_loaded_and_an_oblique_mask_is_edited_in_place(logic
     logic.worker.wait()
     case = run(logic)
     before = array(case.mask())
-    from BratsSegmenterLib.scene.reviewing import Reviewing
-
     Reviewing(case, lambda: None).relabel(tumor_focus(case.mask()), Label.CAVITY)
     assert (array(case.mask()) == Label.CAVITY).sum() > 0.9 * (before == Label.NECROSIS).sum()
     assert np.array_equal(np.where(array(case.mask()) == Label.CAVITY, Label.NECROSIS, array(case.mask())), before)
@@ -165,7 +167,7 @@ def test_a_scanner_folder_is_loaded_and_an_oblique_mask_is_edited_in_place(logic
 
 
 def test_slicers_process_needs_only_what_slicer_ships():
-    blocked = [
+    heavy = [
         "torch",
         "openvino",
         "cc3d",
@@ -180,15 +182,14 @@ def test_slicers_process_needs_only_what_slicer_ships():
     ]
     program = f"""
 import sys
-sys.modules.update(dict.fromkeys({blocked}))
 sys.path[:0] = ["BratsSegmenter", "BratsSurvival"]
 from Testing.slicer_modules.desktop.application import Application
 app = Application()
 app.modules["BratsSegmenter"].BratsSegmenterTest().runTest()
 app.modules["BratsSurvival"].BratsSurvivalTest().runTest()
 app.reset()
-print("passed")
+print(sorted(set(sys.modules) & set({heavy})))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, cwd=REPOSITORY)
-    assert done.stdout == "passed\n", done.stderr[-3000:]
+    assert done.stdout == "[]\n", done.stderr[-3000:]
     assert "Traceback" not in done.stderr

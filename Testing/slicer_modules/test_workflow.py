@@ -16,6 +16,7 @@ from bratskit import Label
 from bratskit.analysis.focus import tumor_focus
 from bratskit.export.result_folder import load_result
 from BratsSegmenterLib.scene import geometry, measuring
+from Testing.slicer_modules.desktop.widgets import qMRMLTableView
 from Testing.slicer_modules.user import choose, click, click_in_view, press, settle, tick
 from Testing.support.dicom_writer import IDENTIFIERS, write_exam
 from Testing.support.studies import agreement, array
@@ -28,6 +29,8 @@ def show_tab(widget, name):
 
 def screenshot(widget, name):
     if folder := os.environ.get("BRATSKIT_SCREENSHOTS"):
+        for table in widget.parent.findChildren(qMRMLTableView):
+            table.show_node()
         slicer.app.processEvents()
         widget.parent.grab().save(str(Path(folder, f"{name}.png")))
 

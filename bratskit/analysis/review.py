@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from bratskit import boxes
 from bratskit.analysis.corrections import Edit, probabilities_on
@@ -25,6 +25,14 @@ _LEAST_PROPOSED_VOXELS = 5
 
 def _name(value: int) -> str:
     return Label(value).display_name.lower() if value else "no tumor"
+
+
+def _ball_sums(cells: np.ndarray) -> np.ndarray:
+    """For each 2 mm cell, the sum over a place's ball around it."""
+    reach = RADIUS_MM // 2
+    ball = np.linalg.norm(np.indices([2 * reach + 1] * 3) - reach, axis=0) <= reach
+    images = (sitk.GetImageFromArray(array.astype(np.float32)) for array in (cells, ball))
+    return sitk.GetArrayFromImage(sitk.FFTConvolution(*images, False, sitk.FFTConvolutionImageFilter.ZERO_PAD))
 
 
 @dataclass(frozen=True)
@@ -93,8 +101,7 @@ class Review:
         weights = self._doubt.clip(0, 0.5) ** _DOUBT_POWER
         coarse = sitk.BinShrink(self.grid.image(weights), [2] * 3)
         grid, cells = Grid.of(coarse), sitk.GetArrayFromImage(coarse)
-        ball = np.linalg.norm(np.indices([RADIUS_MM + 1] * 3) - RADIUS_MM // 2, axis=0) <= RADIUS_MM / 2
-        sums, places = signal.fftconvolve(cells, ball, "same"), []
+        sums, places = _ball_sums(cells), []
         for _ in range(_DOUBTFUL_PLACES):
             if sums.max() < _LEAST_DOUBT:
                 break
@@ -104,7 +111,7 @@ class Review:
             box = boxes.grow(tuple(slice(i, i + 1) for i in peak), RADIUS_MM, sums.shape)
             covered = cells[box] * (grid.cropped(box).distances_mm(centre) <= RADIUS_MM + 1e-3)
             cells[box] -= covered
-            sums[box] -= signal.fftconvolve(covered, ball, "same")
+            sums[box] -= _ball_sums(covered)
             if place := self._place_at(centre):
                 places.append(place)
         return places

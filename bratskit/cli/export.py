@@ -18,9 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.export.formats import export
+    from bratskit.export.formats import export_result
     from bratskit.export.result_folder import load_result
 
     output = arguments.output or arguments.result / DEFAULT_EXPORT_NAMES[arguments.format]
     result = load_result(arguments.result, with_aligned=False)
-    print(export(result, arguments.format, output, dicom=arguments.dicom, overwrite=arguments.overwrite))
+    print(export_result(result, arguments.format, output, dicom=arguments.dicom, overwrite=arguments.overwrite))

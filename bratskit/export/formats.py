@@ -15,7 +15,7 @@ from bratskit.segmentation.volumes import label_volumes
 CARRIES_IDENTITY = "It refers to the source series, and so carries the patient's name, ID and birth date."
 
 
-def export(
+def export_result(
     result: StoredResult, form: ExportFormat | str, output: Path, *, dicom: Path | None = None, overwrite: bool = False
 ) -> str:
     """Write a DICOM file, or a folder of STL files, and return what to tell the user."""

@@ -100,9 +100,9 @@ class Jobs:
         return f"Wrote {folder}."
 
     def export(self, result: Fields, form: str, output: str, overwrite: bool) -> str:
-        from bratskit.export.formats import export
+        from bratskit.export.formats import export_result
 
-        return export(StoredResult(**result), form, Path(output), overwrite=overwrite)
+        return export_result(StoredResult(**result), form, Path(output), overwrite=overwrite)
 
     def report(self, result: Fields, measured: Fields, options: Fields, output: str) -> str:
         from bratskit.export.dossier import ReportOptions

@@ -61,7 +61,7 @@ class Application(QtCore.QObject):
         vars(slicer.util).update(
             loadUI=_load_ui,
             childWidgetVariables=lambda root: SimpleNamespace(
-                **{w.objectName: w for w in root.findChildren(QtWidgets.QWidget)}
+                **{w.objectName(): w for w in root.findChildren(QtWidgets.QWidget)}
             ),
             confirmOkCancelDisplay=lambda text: self.questions.append(text) or self.answer,
             selectModule=self.select,

@@ -35,15 +35,13 @@ class qMRMLNodeComboBox(QtWidgets.QComboBox):
 class qMRMLTableView(QtWidgets.QTableView):
     def setMRMLTableNode(self, node):
         self.node = node
+
+    def show_node(self):
+        """For screenshots: the real view follows its node by itself."""
         self.setModel(model := QtGui.QStandardItemModel(self))
-
-        def show(*_):
-            model.clear()
-            model.setHorizontalHeaderLabels([node.GetColumnName(column) for column in range(node.GetNumberOfColumns())])
-            for row in range(node.GetNumberOfRows()):
-                model.appendRow([QtGui.QStandardItem(node.GetCellText(row, column)) for column in range(2)])
-
-        QtCore.QTimer.singleShot(0, self, show) if node else None
+        model.setHorizontalHeaderLabels([self.node.GetColumnName(column) for column in range(2)])
+        for name, number in self.rows().items():
+            model.appendRow([QtGui.QStandardItem(name), QtGui.QStandardItem(f"{number:g}")])
 
     def rows(self):
         return {
