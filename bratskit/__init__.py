@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from bratskit.analysis.scores import evaluate as evaluate
     from bratskit.analysis.follow_up import compare as compare
     from bratskit.analysis.measurements import measure as measure
+    from bratskit.analysis.scores import evaluate as evaluate
     from bratskit.errors import BratsError as BratsError
+    from bratskit.export.formats import export_result as export_result
     from bratskit.export.result_folder import load_mask as load_mask
     from bratskit.export.result_folder import load_result as load_result
     from bratskit.export.result_folder import save_result as save_result
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from bratskit.study.sequences import Sequence as Sequence
     from bratskit.study.study import Study as Study
     from bratskit.survival.estimate import estimate_survival as estimate_survival
-    from bratskit.export.formats import export_result as export_result
 
 # Imported on first use: `--help` and Slicer's own process load none of the heavy libraries.
 _MODULES = {

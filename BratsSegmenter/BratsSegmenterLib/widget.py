@@ -69,6 +69,7 @@ class SegmenterWidget(ModuleWidget):
                 ui.reviewedBox.setChecked(case.is_reviewed(mask))
                 for panel in (self.correct, self.measure, self.plan, self.export):
                     panel.refresh(case, mask)
+                ui.volumeTable.resizeColumnsToContents()
         finally:
             modified = (vtk.vtkCommand.ModifiedEvent,)
             self.watch(

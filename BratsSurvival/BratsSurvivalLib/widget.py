@@ -104,6 +104,7 @@ class SurvivalWidget(ModuleWidget):
         ui.staleLabel.setVisible(is_stale)
         ui.resultGroup.setEnabled(bool(result) and not is_stale)
         ui.featureTable.setMRMLTableNode(self.logic.table)
+        ui.featureTable.resizeColumnsToContents()
         ui.plotLabel.setVisible(isinstance(estimate, dict))
         if result and isinstance(estimate, dict):
             ui.estimateLabel.setText(

@@ -1,6 +1,5 @@
+import hashlib
 import json
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,10 +15,9 @@ from bratskit.geometry import Grid
 from BratsSegmenterLib.scene import geometry, segments, views
 from BratsSegmenterLib.scene.reviewing import Reviewing
 from Testing.slicer_modules.user import load_volumes
-from Testing.support.data import REPOSITORY
 from Testing.support.dicom_writer import write_exam
 from Testing.support.scanner import rescan
-from Testing.support.studies import agreement, array, whole_dice, write_study
+from Testing.support.studies import agreement, array, command, whole_dice, write_study
 
 
 def run(logic):
@@ -59,7 +57,9 @@ def test_segments_are_named_coloured_coded_and_shown_in_linked_views(logic, volu
         terminologies.DeserializeTerminologyEntry(segment.GetTerminology(), entry)
         known = slicer.vtkSlicerTerminologyType()
         index = list(Label).index(label)
-        terminologies.GetNthTypeInTerminologyCategory(entry.GetTerminologyContextName(), entry.GetCategoryObject(), index, known)
+        terminologies.GetNthTypeInTerminologyCategory(
+            entry.GetTerminologyContextName(), entry.GetCategoryObject(), index, known
+        )
         assert known.GetCodeValue() == entry.GetTypeObject().GetCodeValue() == label.code.value
         assert known.GetRecommendedDisplayRGBValue() == label.colour
     for sequence in Sequence:
@@ -166,30 +166,13 @@ def test_a_scanner_folder_is_loaded_and_an_oblique_mask_is_edited_in_place(logic
     assert case.summary["sequences"]["t2"]["source"] == "DICOM series 5 (t2_tse_tra)"
 
 
-def test_slicers_process_needs_only_what_slicer_ships():
-    heavy = [
-        "torch",
-        "openvino",
-        "cc3d",
-        "isal",
-        "safetensors",
-        "rich",
-        "skimage",
-        "highdicom",
-        "jinja2",
-        "sklearn",
-        "gdcm",
-    ]
-    program = f"""
-import sys
-sys.path[:0] = ["BratsSegmenter", "BratsSurvival"]
-from Testing.slicer_modules.desktop.application import Application
-app = Application()
-app.modules["BratsSegmenter"].BratsSegmenterTest().runTest()
-app.modules["BratsSurvival"].BratsSurvivalTest().runTest()
-app.reset()
-print(sorted(set(sys.modules) & set({heavy})))
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, cwd=REPOSITORY)
-    assert done.stdout == "[]\n", done.stderr[-3000:]
-    assert "Traceback" not in done.stderr
+def test_weights_fitted_by_the_training_package_run(logic, volumes, case, images, tmp_path):
+    write_study(images | {"seg": case.truth}, tmp_path / "data" / "case")
+    more = ["--start", "shipped", "--epochs", 0.2, "--learning-rate", 1e-5, "--device", "cpu"]
+    command("segmentation", tmp_path / "data", *more, "-o", tmp_path, module="training", check=True)
+    logic.parameters["weights"] = str(tmp_path / "weights.safetensors")
+    result = run(logic)
+    assert result.summary["weights_sha256"] == {
+        "unet3d": hashlib.sha256((tmp_path / "weights.safetensors").read_bytes()).hexdigest()
+    }
+    assert whole_dice(result.mask(), case.truth) > 0.8

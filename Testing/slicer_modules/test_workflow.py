@@ -32,6 +32,7 @@ def screenshot(widget, name):
         for table in widget.parent.findChildren(qMRMLTableView):
             table.show_node()
         slicer.app.processEvents()
+        widget.parent.resize(440, widget.parent.heightForWidth(440))
         widget.parent.grab().save(str(Path(folder, f"{name}.png")))
 
 

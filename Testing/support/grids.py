@@ -27,3 +27,9 @@ def grids():
     return st.builds(
         grid_of, three(st.integers(5, 12)), three(spacing), three(st.floats(-180, 180)), three(st.floats(-200, 200))
     )
+
+
+def ellipsoid(grid, radii, centre=(0, 0, 0), turn_degrees=0):
+    """In patient space, turned about the head-foot axis."""
+    offsets = (patient_points(grid) - centre) @ Rotation.from_euler("z", turn_degrees, degrees=True).as_matrix()
+    return np.linalg.norm(offsets / radii, axis=-1) <= 1

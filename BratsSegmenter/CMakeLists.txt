@@ -1,0 +1,5 @@
+brats_add_scripts(BratsSegmenter FOLDERS ${CMAKE_CURRENT_SOURCE_DIR} OPTIONS WITH_GENERIC_TESTS)
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT BratsSegmenter.py)
+endif()

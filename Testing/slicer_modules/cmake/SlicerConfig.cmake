@@ -1,0 +1,16 @@
+# Stands in for a Slicer build tree: it installs what the real macro would, and nothing else.
+foreach(name USE_FILE EXTENSION_GENERATE_CONFIG EXTENSION_CPACK)
+  set(Slicer_${name} ${CMAKE_BINARY_DIR}/nothing.cmake)
+endforeach()
+file(TOUCH ${Slicer_USE_FILE})
+
+function(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MODULE "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  if(MODULE_UNPARSED_ARGUMENTS OR NOT MODULE_NAME)
+    message(FATAL_ERROR "Slicer's macro would refuse these arguments: ${ARGN}")
+  endif()
+  foreach(file ${MODULE_SCRIPTS} ${MODULE_RESOURCES})
+    get_filename_component(folder ${file} DIRECTORY)
+    install(FILES ${file} DESTINATION qt-scripted-modules/${folder})
+  endforeach()
+endfunction()

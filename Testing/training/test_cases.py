@@ -1,0 +1,77 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from bratskit import BratsError
+from bratskit.export.seg_nrrd import write_seg_nrrd
+from Testing.support.studies import agreement, array, write_study
+from training.cases import Case, find_cases
+from training.segmentation.cache import cache_cases
+from training.segmentation.patches import Batches
+from training.segmentation.recipe import Augmentation, load_recipe
+from training.splits import split_cases
+
+
+def test_brats_2023_decathlon_and_corrected_results_give_the_same_labels(case, images, saved_result, tmp_path):
+    names = {"flair": "t2f", "t1": "t1n", "t1ce": "t1c", "t2": "t2w"}
+    write_study(
+        images | {"seg": sitk.ChangeLabel(case.truth, {4: 3})}, tmp_path / "BraTS-GLI-00001-000", "B-{}.nii.gz", names
+    )
+    write_study({"BRATS_001": sitk.JoinSeries(list(images.values()))}, tmp_path / "Task01" / "imagesTr", "{}.nii.gz")
+    write_study(
+        {"BRATS_001": sitk.ChangeLabel(case.truth, {1: 2, 2: 1, 4: 3})}, tmp_path / "Task01" / "labelsTr", "{}.nii.gz"
+    )
+    labels = {"0": "background", "1": "edema", "2": "non-enhancing tumor", "3": "enhancing tumour"}
+    (tmp_path / "Task01" / "dataset.json").write_text(json.dumps({"labels": labels}))
+    write_seg_nrrd(case.truth, (), shutil.copytree(saved_result, tmp_path / "corrected") / "segmentation.seg.nrrd")
+    cases = find_cases(tmp_path)
+    assert len(cases) == 3
+    assert all(agreement(found.truth(), case.truth) == 1 for found in cases)
+    first, *others = (
+        cached.volume() for cached in cache_cases(cases, load_recipe("default").network, tmp_path / ".cache")
+    )
+    assert all(np.array_equal(first, other) for other in others)
+
+
+def test_the_cache_follows_an_edit(case, result_folder, tmp_path):
+    spec = load_recipe("default").network
+    (before,) = cache_cases(find_cases(result_folder), spec, tmp_path / "cache")
+    write_seg_nrrd(sitk.ChangeLabel(case.truth, {2: 0}), (), result_folder / "segmentation.seg.nrrd")
+    (after,) = cache_cases(find_cases(result_folder), spec, tmp_path / "cache")
+    assert (before.volume()[4] > 1).sum() > (after.volume()[4] > 1).sum() == np.isin(array(case.truth), (1, 4)).sum()
+
+
+def test_folds_cover_everyone_once_and_never_part_a_patients_scans():
+    names = [f"BraTS-GLI-{i:05d}-00{scan}" for i in range(9) for scan in (0, 1)] + [
+        "BraTS2021_00003",
+        "Brats17_TCIA_201_1",
+        "Brats18_TCIA01_201_1",
+    ]
+    cases = [Case(name, None, None) for name in names]
+    assert len({case.patient for case in cases}) == 10
+    folds = [split_cases(cases, 7, 0, (k, 5)) for k in range(1, 6)]
+    assert sorted(case.name for _, held_out in folds for case in held_out) == sorted(names)
+    assert not any({c.patient for c in seen} & {c.patient for c in held_out} for seen, held_out in folds)
+    assert split_cases(cases, 7, 0.2) == split_cases(cases[::-1][::-1], 7, 0.2) != split_cases(cases, 8, 0.2)
+
+
+@pytest.mark.parametrize("name", ["default", "default2d"])
+def test_labels_stay_on_their_images_through_every_spatial_augmentation(dataset, small_recipe, tmp_path, name):
+    recipe = replace(
+        load_recipe(str(small_recipe(name))), augmentation=Augmentation(25, 25, 1.3, True, 1, 1), batch=24, shift_mm=4
+    )
+    images, classes = Batches(cache_cases(find_cases(dataset), recipe.network, tmp_path), recipe, 0)[0]
+    t1ce = images[:, 2]
+    assert (t1ce[classes == 3] > 0.5).float().mean() > 0.85
+    assert (t1ce[classes == 1] < 0.5).float().mean() > 0.85
+
+
+def test_a_misspelt_recipe_key_is_named(small_recipe):
+    path = small_recipe("baid")
+    path.write_text("epoch = 3\n" + path.read_text())
+    with pytest.raises(BratsError, match="'epoch'"):
+        load_recipe(str(path))

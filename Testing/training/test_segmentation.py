@@ -1,0 +1,102 @@
+import csv
+import json
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import bratskit
+from Testing.support.data import REPOSITORY
+from Testing.support.studies import command, refusal, whole_dice
+
+
+@pytest.fixture(scope="module")
+def fit_arguments(dataset, small_recipe, tmp_path_factory):
+    cache = tmp_path_factory.mktemp("cache")
+    return lambda recipe, out, *more: [
+        "segmentation",
+        dataset,
+        "--recipe",
+        small_recipe(recipe),
+        "--cache",
+        cache,
+        "--device",
+        "cpu",
+        "-o",
+        out,
+        *more,
+    ]
+
+
+def losses(run):
+    return [event.value for event in EventAccumulator(str(run)).Reload().Scalars("loss")]
+
+
+def assert_same_weights(a, b):
+    first, second = (load_file(run / "weights.safetensors") for run in (a, b))
+    assert all(np.array_equal(first[key], second[key]) for key in first)
+
+
+@pytest.mark.parametrize(("recipe", "rate"), [("default", 0.02), ("default2d", 0.02), ("baid", 0.02), ("kermi", 0.05)])
+def test_each_recipe_learns_and_its_weights_segment_an_unseen_case(fit_arguments, dataset, tmp_path, recipe, rate):
+    done = command(
+        *fit_arguments(recipe, tmp_path, "--epochs", 40, "--learning-rate", rate, "--fold", "1/3"), module="training"
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert np.mean(losses(tmp_path)[-20:]) < 0.7 * np.mean(losses(tmp_path)[:5])
+    (held_out,) = json.loads((tmp_path / "run.json").read_text())["held_out"]
+    study = next(dataset.glob(f"*/{held_out}"))
+    command("segment", study, "--weights", tmp_path / "weights.safetensors", "-o", tmp_path / "out", check=True)
+    assert whole_dice(bratskit.load_mask(tmp_path / "out"), bratskit.load_mask(study / "x_seg.nii")) > 0.6
+
+
+def test_a_killed_run_resumes_to_the_same_weights(fit_arguments, tmp_path):
+    more = ("--epochs", 12, "--save-every", 0.01)
+    command(*fit_arguments("default", tmp_path / "whole", *more), module="training", check=True)
+    arguments = fit_arguments("default", tmp_path / "killed", *more)
+    with subprocess.Popen([sys.executable, "-m", "training", *map(str, arguments)], cwd=REPOSITORY) as process:
+        while process.poll() is None and not (tmp_path / "killed" / "checkpoint.safetensors").exists():
+            time.sleep(0.01)
+        time.sleep(0.2)
+        process.kill()
+    assert not (tmp_path / "killed" / "weights.safetensors").exists()
+    assert "other settings (seed" in refusal(command(*arguments, "--seed", 1, module="training"))
+    command(*arguments, module="training", check=True)
+    assert_same_weights(tmp_path / "whole", tmp_path / "killed")
+
+
+def test_two_processes_share_the_work_and_a_time_budget_ends_a_run(fit_arguments, tmp_path):
+    torchrun = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", 29641, "-m", "training"]
+    done = command(
+        *torchrun,
+        *fit_arguments("default", tmp_path / "two", "--epochs", 5),
+        module="torch.distributed.run",
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    # Two cases of eight patches make four batches an epoch, which the two processes take in turn.
+    assert len(losses(tmp_path / "two")) == 10
+    assert bratskit.Segmenter(weights=tmp_path / "two" / "weights.safetensors").model == "unet3d"
+    command(
+        *fit_arguments("default", tmp_path / "timed", "--epochs", 1e6, "--minutes", 0.02),
+        module="training",
+        check=True,
+        timeout=120,
+    )
+    assert (tmp_path / "timed" / "weights.safetensors").is_file()
+
+
+def test_fine_tuning_starts_from_the_shipped_weights_and_evaluate_scores_the_held_out_case(dataset, tmp_path):
+    more = ["--epochs", 0.1, "--learning-rate", 1e-5, "--fold", "2/3", "--device", "cpu"]
+    command("segmentation", dataset, "--start", "shipped", *more, "-o", tmp_path / "run", module="training", check=True)
+    command("evaluate", dataset, "--run", tmp_path / "run", "-o", tmp_path / "scores", module="training", check=True)
+    with (tmp_path / "scores" / "cases.csv").open() as cases, (tmp_path / "scores" / "summary.csv").open() as summary:
+        (row,), table = csv.DictReader(cases), list(csv.DictReader(summary))
+    assert [row["case"]] == json.loads((tmp_path / "run" / "run.json").read_text())["held_out"]
+    assert float(row["dice_whole"]) > 0.8
+    assert {line["grade"] for line in table} == {"all", row["grade"]}
+    assert {path.name for path in (tmp_path / "scores").glob("*.png")} == {"box-plots.png", "worst-1.png"}
