@@ -29,7 +29,7 @@ def bounding_box(mask: np.ndarray) -> Box | None:
         if not occupied.size:
             return None
         box.append(slice(int(occupied[0]), int(occupied[-1]) + 1))
-        mask = mask[box[-1]].any(0)
+        mask = np.logical_or.reduce(mask[box[-1]], axis=0, dtype=bool)
     return tuple(box)
 
 

@@ -93,7 +93,7 @@ class Grid:
 
     def with_spacing(self, spacing: float | np.ndarray) -> "Grid":
         """The same extent, centre and axes with other voxels."""
-        size = np.maximum(1, np.rint(self.size * self.spacing / spacing + 1e-3)).astype(int)
+        size = np.maximum(1, np.rint(self.spacing * self.size / spacing + 1e-3)).astype(int)
         affine = np.eye(4)
         affine[:3, :3] = self.direction * spacing
         affine[:3, 3] = self.corners().mean(0) - affine[:3, :3] @ ((size - 1) / 2)

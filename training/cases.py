@@ -95,7 +95,7 @@ def _decathlon_cases(folder: Path) -> list[Case]:
 
 def _grades(root: Path) -> dict[str, str]:
     """BraTS 2019 and 2020 list each case's grade beside its names."""
-    grades = {}
+    grades: dict[str, str] = {}
     for path in root.glob("*name_mapping.csv"):
         with path.open(encoding="utf-8-sig", newline="") as file:
             grades |= {name: row.get("Grade", "") for row in csv.DictReader(file) for name in row.values()}

@@ -76,7 +76,7 @@ class SurvivalWidget(ModuleWidget):
     def refresh(self) -> None:
         logic, ui = self.logic, self.ui
         logic.follow_segmenter()
-        node = logic.segmentation
+        node: Any = logic.segmentation
         self.watch([(logic.parameters.node, (vtk.vtkCommand.ModifiedEvent,)), (node, SEGMENTATION_EVENTS)])
         ui.segmentationSelector.setCurrentNode(node)
         select(ui.estimatorCombo, logic.parameters["estimator"])

@@ -17,7 +17,7 @@ TOP, RANDOM_DRAWS = 5, 50
 
 
 def simulate(result, truth):
-    """Wrong voxels in the top places and in random ones, and the mean Dice before and after good proposals are taken."""
+    """Wrong voxels in the top places and in random ones; mean Dice before and after taking good proposals."""
     grid, labels = Grid.of(result.labels), array(result.labels)
     true = array(labels_on(truth, grid))
     errors = grid.points(np.argwhere(labels != true)[:, ::-1])
@@ -44,7 +44,8 @@ def simulate(result, truth):
 def describe(rows):
     ours, random, before, after_top, after_all = np.transpose(rows)
     return (
-        f"n = {len(rows)}: error held {ours.sum() / random.sum():.2f}x random (median case {np.median(ours / random):.2f}x, "
+        f"n = {len(rows)}: error held {ours.sum() / random.sum():.2f}x random "
+        f"(median case {np.median(ours / random):.2f}x, "
         f"least {min(ours / random):.2f}x); mean Dice {before.mean():.3f}, {after_top.mean():.3f} after the top {TOP} "
         f"proposals, {after_all.mean():.3f} after all"
     )

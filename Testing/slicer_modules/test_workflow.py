@@ -46,7 +46,7 @@ def add_vessel(point_lps):
 
 
 def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_result, tmp_path):
-    write_exam(images, tmp_path / "exam", **dict.fromkeys(images, {"PatientAge": "059Y"}))
+    write_exam(images, tmp_path / "exam", **{name: {"PatientAge": "059Y"} for name in images})
     focus, expected = tumor_focus(clean.labels), clean.summary()["volumes_ml"]
     widget = app.select("BratsSegmenter")
 

@@ -1,10 +1,19 @@
 import re
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.studies import write_study
 from training.segmentation.recipe import RECIPES_FOLDER
+
+
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    """These networks and matrices are so small that more threads would only wait for each other."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

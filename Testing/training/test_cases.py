@@ -56,7 +56,7 @@ def test_folds_cover_everyone_once_and_never_part_a_patients_scans():
     folds = [split_cases(cases, 7, 0, (k, 5)) for k in range(1, 6)]
     assert sorted(case.name for _, held_out in folds for case in held_out) == sorted(names)
     assert not any({c.patient for c in seen} & {c.patient for c in held_out} for seen, held_out in folds)
-    assert split_cases(cases, 7, 0.2) == split_cases(cases[::-1][::-1], 7, 0.2) != split_cases(cases, 8, 0.2)
+    assert split_cases(cases, 7, 0.2) == split_cases(cases, 7, 0.2) != split_cases(cases, 8, 0.2)
 
 
 @pytest.mark.parametrize("name", ["default", "default2d"])

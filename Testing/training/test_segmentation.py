@@ -41,7 +41,7 @@ def assert_same_weights(a, b):
     assert all(np.array_equal(first[key], second[key]) for key in first)
 
 
-@pytest.mark.parametrize(("recipe", "rate"), [("default", 0.02), ("default2d", 0.02), ("baid", 0.02), ("kermi", 0.05)])
+@pytest.mark.parametrize(("recipe", "rate"), [("default", 0.02), ("default2d", 0.02), ("baid", 0.02), ("kermi", 0.1)])
 def test_each_recipe_learns_and_its_weights_segment_an_unseen_case(fit_arguments, dataset, tmp_path, recipe, rate):
     done = command(
         *fit_arguments(recipe, tmp_path, "--epochs", 40, "--learning-rate", rate, "--fold", "1/3"), module="training"

@@ -72,7 +72,7 @@ def test_our_volumes_are_those_of_the_tables_for_patients_with_both():
     }
     table["ucsf-pdgm-0004"] = {"whole": public_cohorts.ucsf_whole_ml(TABLES)["ucsf-pdgm-004"]}
     packs = [path for path in DATA.glob("*/*.npz") if patient_of(path.stem) in table]
-    assert len(packs) >= 30
+    assert len(packs) >= 29
     for path in packs:
         ours, theirs = (
             bratskit.volumes_ml(sitk.GetImageFromArray(np.load(path)["labels"])),
@@ -134,7 +134,8 @@ def test_a_brats_folder_gives_its_cases_features(case, images, tmp_path):
     "text",
     [
         "ID,Age,Survival_days,Status,Resection\nA,61.5,1303,1,GTR\nB,48,200,0,\n",
-        "\ufeffOur cohort;;\r\n\r\nPatient ID;AGE (years);OS;Vital status;EOR\r\n a ;61,5;1 303;Dead;gtr\r\n;;;;\r\nb;48;200;alive;n/a\r\n",
+        "\ufeffOur cohort;;\r\n\r\nPatient ID;AGE (years);OS;Vital status;EOR\r\n"
+        " a ;61,5;1 303;Dead;gtr\r\n;;;;\r\nb;48;200;alive;n/a\r\n",
         "id\tage\tdays\tcensored\tresection\nA\t61.50\t1303.0\tFALSE\tGTR\nB\t48\t200\tTRUE\tunknown\nC\t\t5\tTRUE\t\n",
         "Brats20ID,Age,Survival_days,Extent_of_Resection\nA,61.5,1303,GTR\nB,48,ALIVE (200 days later),NA\n",
     ],

@@ -86,8 +86,8 @@ def resize_region(mask: sitk.Image, probabilities: sitk.Image, region: Region, a
 def add_at(mask: sitk.Image, probabilities: sitk.Image, image: sitk.Image, point: np.ndarray, label: Label) -> Edit:
     """Add a missed part near the point: what the model saw there, or else what looks like the point in the image."""
     voxels, grid = sitk.GetArrayViewFromImage(mask), Grid.of(mask)
-    box = grid.cropped(tuple(slice(i, i + 1) for i in _index_in(grid, point))).with_margin(_CLICK_REACH_MM).corners()
-    box = grid.box_around(box)
+    reach = grid.cropped(tuple(slice(i, i + 1) for i in _index_in(grid, point))).with_margin(_CLICK_REACH_MM).corners()
+    box = grid.box_around(reach)
     part, near = voxels[box], grid.cropped(box)
     seed, distances = _index_in(near, point), near.distances_mm(point)
     free = ((part == 0) | (part == part[seed])) & (distances <= _CLICK_REACH_MM)
@@ -101,7 +101,8 @@ def add_at(mask: sitk.Image, probabilities: sitk.Image, image: sitk.Image, point
         ndimage.gaussian_filter(raw, 0.8 / near.spacing[::-1]),
         sitk.GetArrayViewFromImage(image)[::3, ::3, ::3],
     )
-    usual = np.median(brain[brain != 0] if label is not Label.NECROSIS else raw[raw != 0])
-    # The edge lies halfway between the point's brightness and that of ordinary tissue.
+    # Necrosis lies within enhancement; the other parts border on ordinary brain.
+    usual = np.quantile(raw[raw != 0], 0.85) if label is Label.NECROSIS else np.median(brain[brain != 0])
+    # The edge lies halfway between the point's brightness and that of what surrounds it.
     alike = (values - usual) * np.sign(values[seed] - usual) >= abs(values[seed] - usual) / 2
     return Edit(box, np.where(_joined_to(alike & free & (raw != 0), seed), np.uint8(label), part))

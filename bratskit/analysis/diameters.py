@@ -59,7 +59,7 @@ def _longest_across(field: np.ndarray, long: np.ndarray, pixel_mm: np.ndarray) -
     length = np.linalg.norm(along_mm)
     step_mm = _STEP_PIXELS * pixel_mm.min()
     step = along_mm[::-1] * (1, -1) / length * step_mm / pixel_mm
-    feet = np.linspace(*long, 2 + int(length / pixel_mm.min()))
+    feet = np.linspace(long[0], long[1], 2 + int(length / pixel_mm.min()))
     offsets = np.arange(int(length / step_mm) + 3)[:, None] * step
     reaches = []
     for sign in (1, -1):

@@ -21,7 +21,10 @@ _UNREVIEWED = (
     "RANO's thresholds are shown only when every mask is marked as reviewed. The networks know only pre-operative "
     "scans, and call a cavity necrosis: relabel it as a cavity first."
 )
-_IMAGING_ONLY = "These are RANO 2.0's imaging thresholds alone. Its categories also need steroids, clinical status and confirmation."
+_IMAGING_ONLY = (
+    "These are RANO 2.0's imaging thresholds alone. "
+    "Its categories also need steroids, clinical status and confirmation."
+)
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,8 @@ def measure(
     chosen = measurable[:MAX_TARGETS] if targets is None else sorted(set(targets))
     if len(chosen) > MAX_TARGETS or not set(chosen) <= set(measurable):
         raise BratsError(
-            f"Targets are up to {MAX_TARGETS} of the measurable lesions, which are: {', '.join(map(str, measurable)) or 'none'}."
+            f"Targets are up to {MAX_TARGETS} of the measurable lesions, "
+            f"which are: {', '.join(map(str, measurable)) or 'none'}."
         )
     tumor = np.flatnonzero(Region.WHOLE.mask(labels))
     sample = np.column_stack(np.unravel_index(tumor[:: 1 + len(tumor) // 20_000], labels.shape)[::-1])

@@ -127,7 +127,8 @@ def describe_trajectory(plan: dict[str, Any]) -> list[str]:
         + ("it does not reach the tumor." if depth is None else f"tumor from {depth} mm deep."),
         *([f"Crosses {crossed}."] if crossed else []),
         *(
-            f"{'HITS' if c['clearance_mm'] <= 0 else 'Clears'} {c['structure']}: {c['clearance_mm']} mm, at {c['at_depth_mm']} mm deep."
+            f"{'HITS' if c['clearance_mm'] <= 0 else 'Clears'} {c['structure']}: "
+            f"{c['clearance_mm']} mm, at {c['at_depth_mm']} mm deep."
             for c in plan["clearances"]
         ),
         plan["note"],

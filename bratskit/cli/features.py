@@ -36,8 +36,10 @@ def run(arguments: Namespace) -> int:
     from bratskit.files import check_new_file
     from bratskit.radiomics.features import feature_warnings, settings_record, study_features
 
-    chosen = [tuple(dict.fromkeys(values)) for values in (arguments.sequences, arguments.regions)]
-    settings = FeatureSettings(*chosen, arguments.bin_width, arguments.bin_count, arguments.normalize, arguments.params)
+    sequences, regions = [tuple(dict.fromkeys(values)) for values in (arguments.sequences, arguments.regions)]
+    settings = FeatureSettings(
+        sequences, regions, arguments.bin_width, arguments.bin_count, arguments.normalize, arguments.params
+    )
     names = [name for name, _ in options.study_loaders(arguments)]
     check_new_file(arguments.output, arguments.overwrite)
 

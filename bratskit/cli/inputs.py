@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -89,7 +90,5 @@ class MaskedStudy:
 
 def masked_studies(arguments: Namespace) -> Iterator[MaskedStudy]:
     segmenter = cache(lambda: options.segmenter_from(arguments))
-    for (name, load), folder in zip(
-        options.study_loaders(arguments), options.study_paths(arguments) or [None], strict=True
-    ):
+    for (name, load), folder in zip_longest(options.study_loaders(arguments), options.study_paths(arguments)):
         yield MaskedStudy(arguments, name, load, segmenter, folder)

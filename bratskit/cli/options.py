@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bratskit.choices import DEFAULT_MEMORY_GB, Device, Model, Plane
 from bratskit.cli.values import positive
@@ -82,7 +82,10 @@ def study_loaders(arguments: Namespace) -> list[tuple[str, Callable[[], "Study"]
         raise BratsError("Give a STUDY, or its sequences with --flair, --t1, --t1ce and --t2.")
     if len(locations) > 1 and named:
         raise BratsError("--flair, --t1, --t1ce and --t2 apply to one study; give one.")
-    return [(study_name(path) if path else "study", partial(load_study, path, **named)) for path in locations or [None]]
+    loaders: list[tuple[str, Callable[[], Study]]] = [
+        (study_name(p), partial(load_study, p, **named)) for p in locations
+    ]
+    return loaders or [("study", partial(load_study, **named))]
 
 
 def segmenter_from(arguments: Namespace) -> "Segmenter":
@@ -99,5 +102,5 @@ def segmenter_from(arguments: Namespace) -> "Segmenter":
     )
 
 
-def saving_options(arguments: Namespace) -> dict[str, bool]:
+def saving_options(arguments: Namespace) -> dict[str, Any]:
     return {key: vars(arguments)[key] for key in ("overwrite", "brats2023", "keep_aligned")}

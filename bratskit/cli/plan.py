@@ -49,7 +49,8 @@ def run(arguments: Namespace) -> None:
         avoid = {
             name: planning.mask_obstacle(read_volume(path)) for name, path in zip(names, arguments.avoid, strict=True)
         }
-        plan = planning.trajectory(result.labels, *flip_ras_lps(ends), radius_mm=arguments.radius, avoid=avoid)
+        entry, target = flip_ras_lps(ends)
+        plan = planning.trajectory(result.labels, entry, target, arguments.radius, avoid)
     lines = planning.describe_trajectory(plan) if plan else []
     if all(margin):
         plan["margin_ml"] = save_margin(

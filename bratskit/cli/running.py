@@ -7,7 +7,8 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Literal, NoReturn
+from pathlib import Path
+from typing import NoReturn
 
 from bratskit.errors import USER_ERRORS, one_line
 
@@ -32,26 +33,24 @@ def parser_of(program: str, description: str, package: str, commands: tuple[str,
 
 
 @contextmanager
-def native_output_muted(name: Literal["stdout", "stderr"]) -> Iterator[None]:
-    """Keep Python's stream, and drop what C++ libraries print to it: ITK's notes repeat errors and may quote headers."""
-    stream = getattr(sys, name)
-    descriptor = 1 if name == "stdout" else 2
-    stream.flush()
-    with open(os.dup(descriptor), "w", 1, stream.encoding, "backslashreplace") as kept, open(os.devnull, "w") as void:  # noqa: PTH123
-        os.dup2(void.fileno(), descriptor)
-        setattr(sys, name, kept)
+def _native_errors_muted() -> Iterator[None]:
+    """Keep Python's stderr, and drop what C++ prints to it: ITK's notes repeat errors and may quote headers."""
+    stream = sys.stderr
+    with os.fdopen(os.dup(2), "w", 1, stream.encoding, "backslashreplace") as kept, Path(os.devnull).open("w") as void:
+        os.dup2(void.fileno(), 2)
+        sys.stderr = kept
         try:
             yield
         finally:
-            os.dup2(kept.fileno(), descriptor)
-            setattr(sys, name, stream)
+            os.dup2(kept.fileno(), 2)
+            sys.stderr = stream
 
 
 def run_command(parser: ArgumentParser, argv: list[str] | None) -> int:
     arguments = parser.parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    with native_output_muted("stderr"):
+    with _native_errors_muted():
         try:
             return arguments.run(arguments) or 0
         except USER_ERRORS as error:

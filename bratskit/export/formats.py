@@ -8,9 +8,8 @@ from bratskit.choices import DEFAULT_EXPORT_NAMES, ExportFormat
 from bratskit.errors import BratsError
 from bratskit.files import check_new_file, staged_file, staged_folder
 from bratskit.geometry import Grid
-from bratskit.segmentation.labels import Label, Region, mask_of
+from bratskit.segmentation.labels import Label, Region, labels_in, mask_of
 from bratskit.segmentation.stored import StoredResult
-from bratskit.segmentation.volumes import label_volumes
 
 CARRIES_IDENTITY = "It refers to the source series, and so carries the patient's name, ID and birth date."
 
@@ -20,7 +19,7 @@ def export_result(
 ) -> str:
     """Write a DICOM file, or a folder of STL files, and return what to tell the user."""
     form, output = ExportFormat(form), Path(output)
-    labels = list(label_volumes(sitk.GetArrayViewFromImage(result.labels), Grid.of(result.labels)))
+    labels = labels_in(sitk.GetArrayViewFromImage(result.labels))
     if not labels:
         raise BratsError("The mask is empty, so there is nothing to export.")
     if form is ExportFormat.STL:

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bratskit.choices import Plane
 from bratskit.geometry import Grid, plane_axes, resample
-from bratskit.segmentation.labels import Label
+from bratskit.segmentation.labels import Label, labels_in
 
 _PIXEL_MM = 0.5
 _MARGIN_MM = 14
@@ -69,14 +69,17 @@ def marked(picture: Image.Image, letters: str, caption: str) -> Image.Image:
 
 def overlay_sheet(images: Mapping[str, sitk.Image], labels: sitk.Image, point: np.ndarray, title: str) -> Image.Image:
     """Each image in a column and each plane in a row, with a title and a legend."""
-    rows = [[slice_picture(image, labels, plane, point, name) for name, image in images.items()] for plane in Plane]
+    rows = [
+        [np.array(slice_picture(image, labels, plane, point, name)) for name, image in images.items()]
+        for plane in Plane
+    ]
     body = Image.fromarray(np.vstack([np.hstack(row) for row in rows]))
     sheet = Image.new("RGB", (body.width, body.height + 2 * _LINE_PIXELS))
     sheet.paste(body, (0, _LINE_PIXELS))
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
     draw.text((6, 6), title, _TEXT, font)
     left, voxels = 6.0, sitk.GetArrayViewFromImage(labels)
-    for label in map(Label, np.unique(voxels[voxels > 0])):
+    for label in labels_in(voxels):
         draw.text((left, sheet.height - _LINE_PIXELS), label.display_name, label.colour, font)
         left += draw.textlength(label.display_name, font) + 24
     return sheet

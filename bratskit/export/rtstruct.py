@@ -18,7 +18,8 @@ _STUDY_SOP_CLASS = "1.2.840.10008.3.1.2.3.1"
 
 def _item(**attributes: Any) -> Dataset:
     dataset = Dataset()
-    dataset.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)
     return dataset
 
 

@@ -9,7 +9,7 @@ import SimpleITK as sitk
 
 from bratskit.errors import BratsError
 from bratskit.geometry import Grid
-from bratskit.segmentation.labels import PAINT_ORDER, Label, label_of_segment
+from bratskit.segmentation.labels import PAINT_ORDER, Label, label_of_segment, labels_in
 from bratskit.study.image_files import split_channels
 
 
@@ -21,9 +21,7 @@ def write_seg_nrrd(labels: sitk.Image, segments: Iterable[Label], path: Path) ->
         "Segmentation_MasterRepresentation": "Binary labelmap",
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
     }
-    voxels = sitk.GetArrayViewFromImage(labels)
-    present = map(Label, np.flatnonzero(np.bincount(voxels[voxels > 0])))
-    for index, label in enumerate(sorted({*segments, *present})):
+    for index, label in enumerate(sorted({*segments, *labels_in(sitk.GetArrayViewFromImage(labels))})):
         segment = {
             "ID": label.key,
             "Name": label.display_name,

@@ -83,7 +83,7 @@ class OpenVinoRuntime:
             case Op.MAX_POOL:
                 return ops.max_pool(x, strides, ones, before, after, kernel).output(0)
             case Op.UPSAMPLE:
-                factors, axes = np.float32(strides), np.arange(2, 2 + n)
+                factors, axes = np.array(strides, np.float32), np.arange(2, 2 + n)
                 return ops.interpolate(x, factors, "nearest", "scales", axes=axes)
             case Op.CONCAT:
                 return ops.concat(inputs, 1)

@@ -17,7 +17,7 @@ class Normalisation(StrEnum):
 def normalise(voxels: np.ndarray, brain: np.ndarray, method: Normalisation, out: np.ndarray) -> None:
     values = voxels[brain].astype(np.float32, copy=False)
     if method is Normalisation.SLICE:
-        values = values.clip(*np.quantile(values[::7], np.float32([0.01, 0.99])))
+        values = values.clip(*np.quantile(values[::7], np.array([0.01, 0.99], np.float32)))
     # No epsilon is added here, so that the result is the same in any unit of intensity.
     values -= values.mean()
     values /= values.std() or 1

@@ -38,7 +38,7 @@ class Pyramid:
     def __init__(self, scan: Scan) -> None:
         grid = scan.grid.with_spacing(np.maximum(scan.grid.spacing, _FINE_MM))
         voxels = scan.on_grid(grid)
-        self.fine = grid.image(voxels.clip(*np.quantile(voxels.ravel()[::5], np.float32([0.001, 0.998]))))
+        self.fine = grid.image(voxels.clip(*np.quantile(voxels.ravel()[::5], np.array([0.001, 0.998], np.float32))))
         self.medium = _shrunk(self.fine, _MEDIUM_MM)
         self.coarse = _shrunk(self.medium, _COARSE_MM)
         tissue = np.abs(voxels - scan.background)

@@ -28,7 +28,7 @@ def find_brain(head: sitk.Image, grid: Grid) -> np.ndarray:
     """The brain, as a mask on the grid."""
     head = oriented(head, "RAS")
     small_grid, small = _as_cube(head, Grid.of(head), _LOCATOR_SIDE)
-    window = np.quantile(small.ravel()[::7], np.float32([0.005, 0.995]))
+    window = np.quantile(small.ravel()[::7], np.array([0.005, 0.995], np.float32))
     box = boxes.bounding_box(_largest(_probability(LOCATOR_WEIGHTS, small, window) > 0.5))
     if not box:
         raise BratsError("No brain was found in the T1-weighted image. Check that it shows a head.")

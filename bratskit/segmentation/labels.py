@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import Enum, IntEnum
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,9 +38,10 @@ class Label(IntEnum):
     # Drawn by the user after surgery. It is part of no region.
     CAVITY = 6, "Cavity", (170, 110, 220), Code("SCT", "2483006", "Cavity")
 
-    def __new__(cls, value: int, display_name: str, colour: tuple[int, int, int], code: Code) -> "Label":
+    def __new__(cls, value: int, *facts: Any) -> "Label":
         label = int.__new__(cls, value)
-        label._value_, label.display_name, label.colour, label.code = value, display_name, colour, code
+        label._value_ = value
+        label.display_name, label.colour, label.code = facts
         return label
 
     @property
@@ -76,6 +77,10 @@ class Region(Enum):
 
     def mask(self, labels: np.ndarray) -> np.ndarray:
         return mask_of(labels, self.value)
+
+
+def labels_in(voxels: np.ndarray) -> list[Label]:
+    return [Label(value) for value in np.flatnonzero(np.bincount(voxels[voxels > 0])).tolist()]
 
 
 def mask_of(voxels: np.ndarray, labels: Iterable[Label]) -> np.ndarray:

@@ -24,7 +24,7 @@ from bratskit.study.sequences import Sequence
 
 @dataclass(frozen=True)
 class Segmentation:
-    """`labels` lies on the T1ce's own grid. `probabilities` (necrosis, edema, enhancing; z, y, x) lie on the prepared one."""
+    """`labels` lies on the T1ce's grid; `probabilities` (necrosis, edema, enhancing; z, y, x) on the prepared one."""
 
     labels: sitk.Image
     probabilities: np.ndarray

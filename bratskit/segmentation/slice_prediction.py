@@ -33,7 +33,7 @@ def predict_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.
 
 def scout_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.ndarray, max_voxels: int) -> None:
     """As `predict_slices`, on every fourth slice, and between those only near what they found."""
-    brain = images.any(0)
+    brain = np.asarray(images.any(0))
     plane = brain.shape[1:]
 
     def fill(slab: slice, area: Box | None, halo: int) -> None:

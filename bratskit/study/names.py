@@ -1,10 +1,10 @@
 """What a file name, a volume's name or a series description says about its sequence."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from bratskit.study.sequences import Sequence
 
@@ -27,7 +27,8 @@ _T2 = _words(rf"{_PREFIX}t2(?!\d)w?")
 _T1_FLAIR = re.compile(r"t1w? flair")
 _AGENT = r"c|ce|cm|km|mdc|gd|gad|gado\w*|dotarem|contrast[eo]?|kontrast\w*|inj\w*"
 _PLAIN = _words(
-    rf"pre|pre(?:{_AGENT})|t1pre|t1n|nativ[eo]?|plain|(?:ohne|sans|sin|senza|sem|zonder|without|wo|no|non|vor) ?(?:{_AGENT})|wo"
+    rf"pre|pre(?:{_AGENT})|t1pre|t1n|nativ[eo]?|plain|"
+    rf"(?:ohne|sans|sin|senza|sem|zonder|without|wo|no|non|vor) ?(?:{_AGENT})|wo"
 )
 _ENHANCED = _words(rf"{_AGENT}|post|post(?:{_AGENT})|(?:ce|c)t1w?|t1w?(?:c|ce|gd|km|post)|enhanced")
 _TREATMENT = _words(r"(?:pre|post) ?(?:op\w*|treatment|surgery|rt|process\w*)")
@@ -72,6 +73,7 @@ def sequences_of_names(names: Iterable[str]) -> list[Sequence | None]:
     """The sequence of each name of one study. Words that they all begin with are the patient's, and say nothing."""
     tokens = [_tokens(name) for name in names]
     telling = [words for words in tokens if any(p.search(" ".join(words)) for p in (_FLAIR, _T1, _T2))]
-    shared = list(os.path.commonprefix(telling)) if len(telling) > 2 else []
+    columns = zip(*telling, strict=False) if len(telling) > 2 else ()
+    shared = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
     rests = [words[len(shared) :] if words[: len(shared)] == shared and words != shared else words for words in tokens]
     return [read_name(" ".join(words)).sequence for words in rests]

@@ -30,7 +30,7 @@ def synthetic_case(
 ) -> SyntheticCase:
     """`scale` shrinks the brain. `tumor_centre` is in brain radii, towards the left, the back and the top."""
     random = np.random.default_rng(seed)
-    radii = np.float32([64, 80, 58]) * scale
+    radii = np.array([64, 80, 58], np.float32) * scale
     size = (2 * radii + 14).astype(int)
     affine = np.eye(4)
     affine[:3, 3] = -(size - 1) / 2
@@ -71,7 +71,9 @@ def synthetic_case(
         tissue[mask & layers["white"]] = _TISSUES.index(name)
     images = {}
     for sequence, brightness in _BRIGHTNESS.items():
-        clean = blurred(np.float32(brightness)[tissue] * (1 + 0.025 * fine), 0.7)
+        clean = blurred(np.array(brightness, np.float32)[tissue] * (1 + 0.025 * fine), 0.7)
         noisy = clean + 14 * random.standard_normal(grid.shape, np.float32)
         images[sequence] = grid.image((noisy.clip(min=1) * layers["white"]).astype(np.int16))
-    return SyntheticCase(Study(images, dict.fromkeys(images, "synthetic")), grid.image(np.uint8(_MASK_VALUES)[tissue]))
+    return SyntheticCase(
+        Study(images, dict.fromkeys(images, "synthetic")), grid.image(np.array(_MASK_VALUES, np.uint8)[tissue])
+    )

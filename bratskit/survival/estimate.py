@@ -50,7 +50,7 @@ def estimate_survival(
     volumes = volumes_ml(mask)
     if natural_basis(volumes["enhancing"]) is Basis.FLAIR:
         raise BratsError(
-            "No survival estimate: the mask has no enhancing tumor, and the models know only glioblastomas that enhance."
+            "No survival estimate: the mask has no enhancing tumor, and the models know only tumors that enhance."
         )
     values = inputs.clinical_inputs(age, resection) | inputs.volume_inputs(volumes) | _image_inputs(model, images, mask)
     if unknown := [name for name in model.scorer.inputs if name not in values]:

@@ -46,7 +46,7 @@ def volume_inputs(volumes_ml: Mapping[str, float | None]) -> dict[str, float]:
 
 def brats_table_inputs(images: Mapping[Sequence, sitk.Image], mask: sitk.Image) -> dict[str, float]:
     labels, grid = labels_on_images(mask, images)
-    inputs = {}
+    inputs: dict[str, float] = {}
     for sequence, region in BRATS_TABLE_PAIRS:
         voxels = voxels_of(images, sequence).astype(np.float64)
         mean = voxels.sum() / _BRATS_BOX_VOXELS

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Scaling:
-    """For each input: what stands in for a missing value, the range seen in fitting, and the map to the networks' scale."""
+    """For each input: its stand-in where missing, its range in fitting, and its map to the networks' scale."""
 
     typical: np.ndarray
     low: np.ndarray

@@ -15,11 +15,13 @@ def describe_estimate(estimate: dict[str, Any]) -> dict[str, str]:
     return {
         "Category": CATEGORY_NAMES[estimate["category"]],
         "Chance of 300 days or more": f"{estimate['probability_long']:.0%}",
-        "Days": f"{estimate['days']} (median); {estimate['interval_coverage']:.0%} of such patients live {low} to {high}",
+        "Days": f"{estimate['days']} (median); "
+        f"{estimate['interval_coverage']:.0%} of such patients live {low} to {high}",
         "BraTS classes": ", ".join(
             f"{_CLASS_WORDS[name]} {p:.0%}" for name, p in estimate["three_class_probabilities"].items()
         ),
-        "Age alone": f"{CATEGORY_NAMES[by_age['category']]}: {by_age['probability_long']:.0%} chance, {by_age['days']} days",
+        "Age alone": f"{CATEGORY_NAMES[by_age['category']]}: "
+        f"{by_age['probability_long']:.0%} chance, {by_age['days']} days",
         "What moved the chance (points)": ", ".join(moved) or "nothing",
         "Assumes": "; ".join(estimate["assumptions"]),
         "Accuracy": estimate["accuracy"],

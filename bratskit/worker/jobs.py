@@ -68,7 +68,7 @@ class Jobs:
     def segment(
         self, images: dict[Sequence, sitk.Image], known: Fields, dicom_files: dict[str, list[str]], options: Fields
     ) -> Fields:
-        """`known` is what `read_study` said of these images; `dicom_files` are those of volumes from Slicer's database."""
+        """`known` is what `read_study` said of these images; `dicom_files` come from Slicer's database."""
         study = Study(images, known.get("sources", {}), tuple(known.get("warnings", ())))
         dicom = known.get("dicom", {})
         if dicom_files:

@@ -80,7 +80,7 @@ def _comparison(segmenter: Segmenter, case: Case) -> Image.Image:
     }
     masks = {"truth": truth, "prediction": result.labels}
     sheets = [overlay_sheet(images, mask, tumor_focus(truth), f"{case.name}: {name}") for name, mask in masks.items()]
-    return Image.fromarray(np.hstack(sheets))
+    return Image.fromarray(np.hstack([np.array(sheet) for sheet in sheets]))
 
 
 def write_evaluation(segmenter: Segmenter, cases: list[Case], out: Path) -> list[Row]:

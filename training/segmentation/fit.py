@@ -126,7 +126,7 @@ def _loop(
     rank: int,
 ) -> None:
     began, saved = time.monotonic() - learner.seconds, time.monotonic()
-    curves = SummaryWriter(run.folder, purge_step=learner.steps) if rank == 0 else None  # type: ignore[no-untyped-call]
+    curves = SummaryWriter(run.folder, purge_step=learner.steps) if rank == 0 else None
     with Progress(disable=rank > 0) as bar, curves or nullcontext():
         task = bar.add_task("Fitting", total=1)
         for images, classes in batches:
@@ -141,7 +141,7 @@ def _loop(
             if not math.isfinite(loss):
                 raise BratsError(f"The loss is not finite at step {learner.steps}. Lower the learning rate.")
             if curves:
-                curves.add_scalar("loss", loss, learner.steps - 1)  # type: ignore[no-untyped-call]
+                curves.add_scalar("loss", loss, learner.steps - 1)
                 bar.update(task, completed=float(progress), description=f"Step {learner.steps}, loss {loss:.3f}")
                 if time.monotonic() - saved >= run.save_interval_s:
                     learner.save_checkpoint(run.folder / CHECKPOINT)

@@ -53,7 +53,8 @@ def card_text(model: SurvivalModel) -> str:
     if shift := card.get("mask_shift"):
         parts += [
             "## The expert's mask against ours",
-            "On {n} labelled cases, at age 60, the chance of 300 days or more moved by a median of {median:.3f} and at most "
+            "On {n} labelled cases, at age 60, the chance of 300 days or more "
+            "moved by a median of {median:.3f} and at most "
             "{largest:.3f} when the default network's mask replaced the expert's. The category changed in {changed}; "
             "{refused} more got no estimate from one mask or both.".format(**shift),
         ]

@@ -43,7 +43,8 @@ def read_clinical(path: Path) -> dict[str, Patient]:
 
 def keyed_rows(table: Table) -> dict[str, Row]:
     """The rows by the patient's name in lower case."""
-    key, rows = table.column(ID_NAMES) or "", {}
+    key = table.column(ID_NAMES) or ""
+    rows: dict[str, Row] = {}
     for row in table.rows:
         name = row.cells[key].casefold()
         if name in rows:

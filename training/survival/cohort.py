@@ -26,7 +26,8 @@ class Cohort:
         chosen = [patients[name] for name in names]
         if (deaths := sum(patient.died for patient in chosen)) < MIN_DEATHS:
             raise BratsError(
-                f"{len(names)} patient(s) have both features and an outcome, {deaths} of whom died; at least {MIN_DEATHS} "
+                f"{len(names)} patient(s) have both features and an outcome, {deaths} of whom died; "
+                f"at least {MIN_DEATHS} "
                 "deaths are needed. Check that both tables name the patients alike."
             )
         rows = [

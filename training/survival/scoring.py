@@ -95,7 +95,8 @@ def score(predictions: Predictions, cohort: Cohort, among: np.ndarray | None = N
 def accuracy_in_words(scores: dict[str, Any], who: str) -> str:
     accuracy, low, high = scores["accuracy"]
     return (
-        f"In {scores['n']} {who}, it chose the right category for {accuracy:.0%} (95% interval {low:.0%} to {high:.0%}). "
+        f"In {scores['n']} {who}, it chose the right category for {accuracy:.0%} "
+        f"(95% interval {low:.0%} to {high:.0%}). "
         f"Age alone was right for {scores['age_accuracy'][0]:.0%}, and always giving the commoner category for "
         f"{scores['majority_accuracy'][0]:.0%}. It cannot say how long one person will live."
     )

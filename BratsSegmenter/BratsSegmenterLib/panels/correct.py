@@ -83,7 +83,11 @@ class CorrectPanel(Panel):
         if self._reviewing:
             self._reviewing.go_to(-1)
             self._reviewing.show_uncertainty(False)
-        self._case, self._reviewing, self._click = case, case and Reviewing(case, self.editor.saveStateForUndo), None
+        self._case, self._reviewing, self._click = (
+            case,
+            Reviewing(case, self.editor.saveStateForUndo) if case else None,
+            None,
+        )
         self.ui.uncertaintyBox.setChecked(False)
         self.ui.placeList.clear()
         if not case:

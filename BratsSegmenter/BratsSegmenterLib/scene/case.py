@@ -122,15 +122,14 @@ class Case:
     def mask(self) -> sitk.Image:
         return segments.read_mask(self.node, self.grid)
 
-    def edit(self, make_edit: Callable[[sitk.Image], Edit], before_change: Callable[[], object]) -> bool:
-        """Apply the edit made from the current mask, and say whether it changed anything. `before_change` saves for undo."""
+    def edit(self, make_edit: Callable[[sitk.Image], Edit], before_change: Callable[[], object]) -> None:
+        """Apply the edit made from the current mask. `before_change` saves for undo."""
         mask = self.mask()
         edit = make_edit(mask)
         if np.array_equal(sitk.GetArrayViewFromImage(mask)[edit.box], edit.labels):
-            return False
+            return
         before_change()
         segments.write_edit(self.node, mask, edit)
-        return True
 
     def is_reviewed(self, mask: sitk.Image) -> bool:
         reviewed = recall(self.node, "Reviewed")
@@ -144,9 +143,10 @@ class Case:
         return {role: self.image(role) for role in roles if self.node.GetNodeReference(role)}
 
     def stored(self) -> StoredResult:
-        mask, images = self.mask(), map(self.image, (ORIGINAL, PROBABILITIES, ANATOMY))
+        mask, link = self.mask(), recall(self.node, "DicomLink")
+        original, probabilities, anatomy = map(self.image, (ORIGINAL, PROBABILITIES, ANATOMY))
         return StoredResult(
-            mask, *images, self.summary, self.aligned(), recall(self.node, "DicomLink"), self.is_reviewed(mask)
+            mask, original, probabilities, anatomy, self.summary, self.aligned(), link, self.is_reviewed(mask)
         )
 
     def stored_for_files(self) -> StoredResult:

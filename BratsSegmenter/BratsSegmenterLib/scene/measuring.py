@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -77,7 +78,8 @@ def update_measurements(case: Case, mask: sitk.Image) -> Measurements:
             spare.append(line)
         elif number := _nearest(lesions, points_of(line).mean(0)):
             kind = nodes.recall(line, "Kind")
-            lesions[number - 1] = replace(lesions[number - 1], **{kind: points_of(line)})
+            ends: dict[str, Any] = {kind: points_of(line)}
+            lesions[number - 1] = replace(lesions[number - 1], **ends)
             by_hand.add((number, kind))
     for number in found.targets:
         for kind in _KINDS:

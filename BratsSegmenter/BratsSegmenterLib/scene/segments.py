@@ -10,7 +10,7 @@ import vtk
 from bratskit import boxes
 from bratskit.analysis.corrections import Edit
 from bratskit.geometry import Grid, labels_on
-from bratskit.segmentation.labels import PAINT_ORDER, Label, label_of_segment
+from bratskit.segmentation.labels import PAINT_ORDER, Label, label_of_segment, labels_in
 from BratsSegmenterLib.scene.geometry import Node, labelmap_of, voxels_of
 
 TERMINOLOGY_TAG = "TerminologyEntry"
@@ -42,7 +42,7 @@ def add_segments(node: Node, mask: sitk.Image, labels: Iterable[Label]) -> None:
     voxels = sitk.GetArrayViewFromImage(mask)
     box = boxes.bounding_box(voxels) or boxes.whole((1, 1, 1))
     labelmap = labelmap_of(voxels[box], Grid.of(mask), tuple(side.start for side in box), node)
-    for label in sorted({*labels, *map(Label, np.flatnonzero(np.bincount(voxels[box].ravel())[1:]) + 1)}):
+    for label in sorted({*labels, *labels_in(voxels[box])}):
         segment = _new_segment(label)
         segment.SetLabelValue(label.value)
         segment.AddRepresentation(_LABELMAP, labelmap)
@@ -87,7 +87,7 @@ def write_edit(node: Node, mask: sitk.Image, edit: Edit) -> None:
     # Erasing from every segment also clears any that the user had made overlap.
     for segment_id in labels_by_segment(node):
         paint(segment_id, ~changed * np.uint8(255), logic.MODE_MERGE_MIN)
-    for label in map(Label, np.setdiff1d(edit.labels[changed], [0])):
+    for label in labels_in(edit.labels[changed]):
         if label not in labels_by_segment(node).values():
             node.GetSegmentation().AddSegment(
                 _new_segment(label), node.GetSegmentation().GenerateUniqueSegmentID(label.key)

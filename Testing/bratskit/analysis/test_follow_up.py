@@ -73,7 +73,5 @@ def test_the_command_accepts_the_same_head_rescanned_and_refuses_another(segment
     found = json.loads(command("compare", saved_result, tmp_path / "later", "--json").stdout)
     assert found["volume_change"]["core"]["percent"] == pytest.approx(106, abs=25)
     assert not found["new_lesions"]
-    bratskit.save_result(
-        segmenter.segment(synthetic_case(seed=4, scale=0.7, tumor_radius_mm=11).study), tmp_path / "other"
-    )
+    bratskit.save_result(segmenter.segment(synthetic_case(4, 0.75, 11, (-0.4, 0.3, 0)).study), tmp_path / "other")
     assert "same head" in refusal(command("compare", saved_result, tmp_path / "other"))

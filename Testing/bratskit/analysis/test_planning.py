@@ -40,7 +40,9 @@ def test_a_trajectorys_depths_and_clearances(grid, mask):
     plan = planning.trajectory(mask, np.array([0, 0, 70.0]), np.zeros(3), 1.5, avoid)
     assert (plan["length_mm"], [run["label"] for run in plan["crosses"]]) == (70, ["edema", "enhancing"])
     assert [plan["depth_to_tumor_mm"], plan["crosses"][1]["from_mm"]] == pytest.approx([50, 60], abs=1.1)
-    assert [c["clearance_mm"] for c in plan["clearances"]] == pytest.approx([5.5, -1.5], abs=0.7)
+    assert [c["clearance_mm"] for c in plan["clearances"]] == pytest.approx(
+        [5.5, -1.5], abs=max(grid.spacing) / 2 + 0.1
+    )
     assert planning.trajectory(mask, np.array([30, 0, 70.0]), np.array([30, 0, 0.0]))["depth_to_tumor_mm"] is None
 
 

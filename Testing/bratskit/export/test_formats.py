@@ -95,7 +95,7 @@ def test_stl_surfaces_are_closed_face_outwards_and_lie_on_the_mask(clean, tmp_pa
 
 
 def test_the_command_finds_the_series_says_what_it_carries_and_prints_no_name(images, tmp_path):
-    write_exam(images, tmp_path / "exam", **dict.fromkeys(images, {"PatientName": "Erika"}))
+    write_exam(images, tmp_path / "exam", **{name: {"PatientName": "Erika"} for name in images})
     assert command("segment", tmp_path / "exam", "-o", tmp_path / "out").returncode == 0
     done = command("export", tmp_path / "out", "--format", "dicom-seg")
     assert "carries the patient's name" in done.stdout

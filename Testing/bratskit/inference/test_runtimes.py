@@ -60,7 +60,8 @@ def test_a_cpu_run_loads_no_torch_and_no_telemetry_and_opens_no_socket(study_fol
     program = f"""
 import sys
 events = []
-sys.addaudithook(lambda event, _: event.startswith(("socket.", "subprocess.", "os.fork", "urllib.")) and events.append(event))
+watched = ("socket.", "subprocess.", "os.fork", "urllib.")
+sys.addaudithook(lambda event, _: event.startswith(watched) and events.append(event))
 import bratskit
 bratskit.save_result(bratskit.segment({str(study_folder)!r}, device="cpu"), {str(tmp_path / "out")!r})
 print(events, [name for name in sys.modules if "telemetry" in name or name == "torch"])

@@ -68,7 +68,8 @@ def test_a_real_study_agrees_with_pyradiomics_on_its_files():
 
 
 IBSI_TAGS = {
-    "shape": "MeshVolume morph_volume VoxelVolume morph_vol_approx SurfaceArea morph_area_mesh SurfaceVolumeRatio morph_av "
+    "shape": "MeshVolume morph_volume VoxelVolume morph_vol_approx SurfaceArea morph_area_mesh "
+    "SurfaceVolumeRatio morph_av "
     "Sphericity morph_sphericity Maximum3DDiameter morph_diam MajorAxisLength morph_pca_maj_axis "
     "MinorAxisLength morph_pca_min_axis LeastAxisLength morph_pca_least_axis Elongation morph_pca_elongation "
     "Flatness morph_pca_flatness",
@@ -76,7 +77,8 @@ IBSI_TAGS = {
     "10Percentile stat_p10 90Percentile stat_p90 Maximum stat_max InterquartileRange stat_iqr Range stat_range "
     "MeanAbsoluteDeviation stat_mad RobustMeanAbsoluteDeviation stat_rmad Energy stat_energy "
     "RootMeanSquared stat_rms Entropy ih_entropy Uniformity ih_uniformity",
-    "glcm": "MaximumProbability cm_joint_max JointAverage cm_joint_avg SumSquares cm_joint_var JointEntropy cm_joint_entr "
+    "glcm": "MaximumProbability cm_joint_max JointAverage cm_joint_avg SumSquares cm_joint_var "
+    "JointEntropy cm_joint_entr "
     "DifferenceAverage cm_diff_avg DifferenceVariance cm_diff_var DifferenceEntropy cm_diff_entr "
     "SumAverage cm_sum_avg SumEntropy cm_sum_entr JointEnergy cm_energy Contrast cm_contrast Id cm_inv_diff "
     "Idn cm_inv_diff_norm Idm cm_inv_diff_mom Idmn cm_inv_diff_mom_norm InverseVariance cm_inv_var "

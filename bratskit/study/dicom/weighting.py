@@ -41,6 +41,7 @@ def weighting_of(series: Series) -> Weighting:
     timed = _from_timing(frame)
     # Timing outranks a name: "T1 FLAIR" is a T1, a "PD/T2" pair holds one T2, and a gradient-echo "T2" is none.
     has_timing = frame.number("EchoTime") > 0 and frame.number("RepetitionTime") > 0
+    sequence: Sequence | None
     if named is Sequence.FLAIR and timed is Sequence.T2:
         sequence = named  # Many FLAIR headers leave out the inversion time.
     elif named is Sequence.T2 and has_timing and frame.number("EchoTime") < 50:
