@@ -4,7 +4,7 @@ import json
 import math
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from datetime import timedelta
@@ -22,7 +22,7 @@ from bratskit.files import read_json, staged_file, write_json
 from bratskit.inference.devices import choose_device
 from bratskit.segmentation.weights import Weights
 from training.cases import Case
-from training.segmentation.cache import cache_cases
+from training.segmentation.cache import CachedCase, cache_cases
 from training.segmentation.learner import Learner
 from training.segmentation.patches import Batches
 from training.segmentation.recipe import Recipe
@@ -95,16 +95,23 @@ def fit(run: Run) -> Path:
         if (run.folder / CHECKPOINT).exists():
             learner.load_checkpoint(run.folder / CHECKPOINT)
         steps = math.ceil(run.recipe.epochs * run.recipe.patches_per_case * len(cases) / (run.recipe.batch * processes))
-        batches = DataLoader(
-            Batches(cases, run.recipe, run.seed),
-            batch_size=None,
-            sampler=range(learner.steps * processes + rank, steps * processes, processes),
-            # On a CPU, workers would only take cores from the network.
-            num_workers=0 if device.type == "cpu" else min(12, (os.cpu_count() or 1) // processes),
-            pin_memory=device.type == "cuda",
-        )
+        numbers = range(learner.steps * processes + rank, steps * processes, processes)
+        batches = batch_loader(cases, run.recipe, run.seed, numbers, device, processes)
         _loop(run, learner, batches, steps, device, rank)
     return run.folder / WEIGHTS
+
+
+def batch_loader(
+    cases: list[CachedCase], recipe: Recipe, seed: int, numbers: Iterable[int], device: torch.device, processes: int
+) -> DataLoader[tuple[torch.Tensor, torch.Tensor]]:
+    return DataLoader(
+        Batches(cases, recipe, seed),
+        batch_size=None,
+        sampler=numbers,
+        # On a CPU, workers would only take cores from the network.
+        num_workers=0 if device.type == "cpu" else min(12, (os.cpu_count() or 1) // processes),
+        pin_memory=device.type == "cuda",
+    )
 
 
 def _claim_folder(run: Run, processes: int, rank: int) -> None:

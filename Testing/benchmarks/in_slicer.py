@@ -1,0 +1,71 @@
+"""The Slicer logic on real MRML: python -m Testing.benchmarks.in_slicer dice CASES, or ... times STUDY"""
+
+import sys
+from pathlib import Path
+
+sys.path[:0] = [str(Path(__file__).parents[2] / name) for name in ("BratsSegmenter", "BratsSurvival")]
+
+import numpy as np
+import slicer
+
+import bratskit
+from bratskit.geometry import Grid, labels_on
+from BratsSegmenterLib.logic import SegmenterLogic
+from BratsSegmenterLib.scene import planning, reviewing
+from BratsSegmenterLib.scene.patient import set_patient
+from BratsSurvivalLib.logic import SurvivalLogic
+from Testing.benchmarks.accuracy import dices
+from Testing.benchmarks.timing import timed_call
+from Testing.slicer_modules.desktop.application import Application
+from Testing.slicer_modules.user import load_volumes
+from training.cases import find_cases
+
+
+def finished(logic, start):
+    start()
+    logic.worker.wait()
+
+
+def dice(folder):
+    logic, scores = SegmenterLogic(), {model: [] for model in ("unet3d", "unet2d", "ensemble")}
+    for case in find_cases(Path(folder)):
+        slicer.mrmlScene.Clear()
+        load_volumes(case.images)
+        logic.guess_volumes()
+        truth = case.truth()
+        for model, rows in scores.items():
+            logic.parameters["model"] = model
+            finished(logic, logic.segment)
+            rows.append(dices(labels_on(logic.case.mask(), Grid.of(truth)), truth))
+    for model, rows in scores.items():
+        print(f"{model}, n = {len(rows)}, enhancing, whole, core:", np.mean(rows, axis=0).round(4))
+    logic.worker.stop()
+
+
+def times(study):
+    widget, survival = slicer.app.select("BratsSegmenter"), SurvivalLogic()
+    logic = widget.logic
+    finished(logic, lambda: logic.load_study(study))
+
+    def row(name, action, repeats=3):
+        print(f"| {name} | {timed_call(action, repeats):.2f} s |", flush=True)
+
+    row("Apply, first", lambda: finished(logic, logic.segment), 1)
+    row("Apply, again", lambda: finished(logic, logic.segment), 1)
+    case = logic.case
+    widget.refresh()
+    row("the whole panel after an edit", widget.refresh)
+    row("review list", reviewing.Reviewing(case, lambda: None).find_places)
+    row("3D scene", lambda: planning.build_scene(case, bratskit.Region.CORE, 10), 1)
+    survival.follow_segmenter()
+    set_patient(case.node, 60)
+    row("features and survival", lambda: finished(survival, survival.compute))
+    segmenter = bratskit.Segmenter()
+    row("Python: Segmenter.segment, warm", lambda: segmenter.segment(study))
+    survival.worker.stop()
+    slicer.app.reset()
+
+
+if __name__ == "__main__":
+    application = Application()
+    {"dice": dice, "times": times}[sys.argv[1]](sys.argv[2])

@@ -1,0 +1,83 @@
+"""Us beside the peers, files in to files out: python -m Testing.benchmarks.peers CASE [RAW_STUDY...]
+
+CASE is a BraTS 2018 folder with its mask. With a CUDA GPU, warm runs on it are timed too.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+
+import bratskit
+from bratskit.geometry import Grid, labels_on
+from bratskit.radiomics.features import region_mask
+from Testing.benchmarks.peer import make_peer
+from Testing.benchmarks.timing import timed_call, timed_process
+from Testing.support.pyradiomics_reference import reference_extractor
+from Testing.support.studies import agreement, array
+
+# Keeps OpenVINO and torch to the instructions of a laptop with no AVX-512, and so no bf16.
+AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+
+
+def segmentation(case, raw_studies, out):
+    def report(name, seconds, gigabytes, peer_seconds):
+        print(f"| {name} | {seconds:.2f} s | {gigabytes:.2f} GB | {peer_seconds / seconds:.1f}x |", flush=True)
+
+    def ours(study, model, repeats, **environment):
+        arguments = ("segment", study, "-o", out / "ours", "--overwrite", "--model", model, "--device", "cpu")
+        return timed_process("bratskit", *arguments, repeats=repeats, **environment)
+
+    for title, environment, names in (("", {}, ("bundle", "auto3dseg")), (", AVX2", AVX2, ("bundle",))):
+        peers = {
+            n: timed_process("Testing.benchmarks.peer", n, case, out / "peer.nii.gz", **environment) for n in names
+        }
+        fastest = min(seconds for seconds, _ in peers.values())
+        for name, measured in peers.items():
+            report(f"MONAI {name}{title}", *measured, fastest)
+        for model, repeats in (("unet3d", 5), ("unet2d", 1), ("ensemble", 1))[: 2 if environment else 3]:
+            report(f"{model}{title}", *ours(case, model, repeats, **environment), fastest)
+        for study in () if environment else raw_studies:
+            report(f"unet3d, {Path(study).name}", *ours(study, "unet3d", 1), fastest)
+
+
+def agreement_with_exact(case):
+    prepared = bratskit.prepare(bratskit.load_study(case))
+    for model in ("unet3d", "unet2d"):
+        fast, exact = (
+            bratskit.Segmenter(model, "cpu", exact=exact).segment(prepared).labels for exact in (False, True)
+        )
+        print(f"{model}: the fast path gives --exact's label in {agreement(fast, exact):.2%} of tumor voxels")
+
+
+def warm_gpu(case, out):
+    segmenter, peer = bratskit.Segmenter(device="cuda"), make_peer("bundle", "cuda")
+    ours = timed_call(lambda: bratskit.save_result(segmenter.segment(case), out / "ours", overwrite=True), 9)
+    theirs = timed_call(lambda: peer(case, out / "peer.nii.gz"), 9)
+    print(
+        f"{torch.cuda.get_device_name()}, warm: {ours:.3f} s against the bundle's {theirs:.3f} s, {theirs / ours:.1f}x"
+    )
+
+
+def radiomics(case):
+    images, mask = (
+        bratskit.prepare(bratskit.load_study(case)).images(),
+        bratskit.load_mask(next(Path(case).glob("*seg*"))),
+    )
+    grid, extractor = Grid.of(images["t1ce"]), reference_extractor()
+    regions = [grid.image(region_mask(array(labels_on(mask, grid)), name)) for name in ("wt", "tc", "et")]
+    theirs = timed_call(
+        lambda: [extractor.execute(images[s], region) for s in ("flair", "t1ce") for region in regions], 1
+    )
+    ours = timed_call(lambda: bratskit.study_features(images, mask))
+    print(f"432 features: {ours:.2f} s against pyradiomics's {theirs:.1f} s, {theirs / ours:.0f}x")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        segmentation(sys.argv[1], sys.argv[2:], Path(scratch))
+        if torch.cuda.is_available():
+            warm_gpu(sys.argv[1], Path(scratch))
+    radiomics(sys.argv[1])
+    agreement_with_exact(sys.argv[1])
