@@ -20,7 +20,10 @@ def blocks(page, language):
 
 def test_the_command_line_and_python_examples_run_in_order(tmp_path):
     lines = [line for block in blocks("command-line.md", "sh") for line in block.splitlines()]
-    for arguments in [*(["-m", *shlex.split(line)] for line in lines), *(["-c", code] for code in blocks("python.md", "python"))]:
+    for arguments in [
+        *(["-m", *shlex.split(line)] for line in lines),
+        *(["-c", code] for code in blocks("python.md", "python")),
+    ]:
         done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, ""), arguments
     demo = {path.name for path in (tmp_path / "demo").iterdir()}

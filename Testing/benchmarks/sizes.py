@@ -14,6 +14,7 @@ import pydicom
 import bratskit
 from bratskit.export.seg_nrrd import write_seg_nrrd
 from bratskit.geometry import Grid, resample
+from bratskit.study.dicom.headers import is_dicom
 from bratskit.study.nifti import write_nifti_gz
 from Testing.benchmarks.timing import timed_process
 from Testing.support.dicom_writer import write_series
@@ -36,7 +37,7 @@ def fine_study(case, folder):
 
 def crowded_exam(exam, folder):
     shutil.copytree(exam, folder)
-    header = pydicom.dcmread(next(path for path in folder.rglob("*") if path.is_file()))
+    header = pydicom.dcmread(next(path for path in folder.rglob("*") if path.is_file() and is_dicom(path)))
     patient = {key: header.get(key) for key in ("PatientID", "PatientName", "StudyDate")}
     image = grid_of((128, 128, 500), (1.8, 1.8, 0.3)).image(np.ones((500, 128, 128), np.uint16))
     while (count := sum(path.is_file() for path in folder.rglob("*"))) < PACS_FILES:

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,12 +54,15 @@ _DERIVED = (
 
 def check_can_save(folder: Path, overwrite: bool) -> None:
     """Refuse now what `save_result` would refuse after the work."""
-    taken = [name for name in (MASK, NIFTI_COPY, SUMMARY, RECORD) if (folder / name).exists()]
-    if taken and not overwrite:
+    _refuse_taken(folder, () if overwrite else (MASK, NIFTI_COPY, SUMMARY, RECORD))
+    check_writable(folder)
+
+
+def _refuse_taken(folder: Path, names: Iterable[str]) -> None:
+    if taken := [name for name in names if (folder / name).exists()]:
         raise BratsError(
             f"{folder} already holds {taken[0]}, which may have been edited. Pass --overwrite to replace it."
         )
-    check_writable(folder)
 
 
 def save_result(
@@ -93,6 +96,7 @@ def save_result(
             ResultFolder(staged).mark_reviewed()
         if also_write:
             also_write(staged)
+        _refuse_taken(folder, () if overwrite else (entry.name for entry in staged.iterdir()))
     return summary
 
 

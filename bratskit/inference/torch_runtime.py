@@ -86,9 +86,13 @@ class TorchRuntime:
         module = GraphModule(outputs).eval()
         for key, tensor in module.state_dict(keep_vars=True).items():
             if tensor.is_floating_point():
-                tensor.data = self._place(torch.tensor(self._parameters[key]))
+                # A variance may lie outside the range of fp16, and batch norms take 32-bit statistics with any input.
+                is_statistic = f"{key.partition('.')[0]}.running_var" in self._parameters
+                tensor.data = self._place(torch.tensor(self._parameters[key]), keep_32_bits=is_statistic)
         return module
 
-    def _place(self, tensor: Tensor) -> Tensor:
-        tensor = tensor.to(self._device).to(torch.float16 if self.precision == "fp16" else torch.float32)
+    def _place(self, tensor: Tensor, keep_32_bits: bool = False) -> Tensor:
+        tensor = tensor.to(self._device).to(
+            torch.float16 if self.precision == "fp16" and not keep_32_bits else torch.float32
+        )
         return channels_last(tensor)

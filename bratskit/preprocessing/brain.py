@@ -10,9 +10,8 @@ import SimpleITK as sitk
 from bratskit import boxes
 from bratskit.errors import BratsError
 from bratskit.geometry import Grid, resample
-from bratskit.preprocessing.scan import Scan
+from bratskit.preprocessing.scan import WORKING_MM, Scan
 
-WORKING_MM = 1.0
 _SMALLEST_BRAIN_ML = 150
 _ALREADY_STRIPPED = 0.85
 

@@ -9,15 +9,22 @@ import SimpleITK as sitk
 from bratskit.errors import BratsError
 from bratskit.geometry import Grid, oriented, resample
 
+WORKING_MM = 1.0
 _LARGEST_BRAIN_ML = 2100
 _LARGEST_CUT_MM2 = 4000
 _SHARED_OUTLINE = 0.995
 _FRINGE = 0.15
 
 
+def _averaged_down(image: sitk.Image, spacing_mm: float) -> sitk.Image:
+    """Merely sampling much finer voxels would keep their noise, where a coarser scan would have averaged it."""
+    factors = np.maximum(1, spacing_mm / Grid.of(image).spacing + 1e-3).astype(int)
+    return sitk.BinShrink(image, factors.tolist()) if factors.max() > 1 else image
+
+
 @dataclass(frozen=True)
 class Scan:
-    """A finite image with its axes nearest to LPS. `background` is the value in its corners."""
+    """A finite image with its axes nearest to LPS, and voxels over 0.5 mm. `background` is the value in its corners."""
 
     image: sitk.Image
     background: float
@@ -26,13 +33,12 @@ class Scan:
     def of(cls, image: sitk.Image, name: str) -> "Scan":
         if "complex" in image.GetPixelIDTypeAsString():
             image = sitk.ComplexToModulus(image)
-        image = oriented(image)
         voxels = sitk.GetArrayViewFromImage(image)
         corners = np.sort(voxels[np.ix_(*[[0, -1]] * 3)], axis=None)
         background = corners[3] if np.isfinite(corners[3]) else voxels.dtype.type(0)
         if voxels.dtype.kind == "f" and not (finite := np.isfinite(voxels)).all():
             image = Grid.of(image).image(np.where(finite, voxels, background))
-        scan = cls(image, background.item())
+        scan = cls(oriented(_averaged_down(image, WORKING_MM)), background.item())
         if np.ptp(scan.voxels[::2, ::2, ::2]) == 0:
             raise BratsError(f"The {name} is blank. Leave it out to run on the other three sequences.")
         return scan
@@ -78,13 +84,7 @@ class Scan:
         """The voxels on another grid, as float32. Interpolates once at most."""
         if transform is None and (box := self.grid.box_of(grid)):
             return self.voxels[box].astype(np.float32)
-        # Sampling much finer voxels would keep their noise, where a coarser scan would have averaged it.
-        factors = np.maximum(1, grid.spacing.min() / self.grid.spacing + 1e-3).astype(int)
-        image = (
-            sitk.BinShrink(sitk.Cast(self.image, sitk.sitkFloat32), factors.tolist())
-            if factors.max() > 1
-            else self.image
-        )
+        image = _averaged_down(self.image, grid.spacing.min())
         return sitk.GetArrayFromImage(
             resample(image, grid, sitk.sitkLinear, transform, self.background, sitk.sitkFloat32)
         )

@@ -72,6 +72,5 @@ def labels_on_grid(labels: np.ndarray, probabilities: np.ndarray, grid: Grid, ta
     else:
         kept = probabilities[:, *box] * ((labels[box] > 0) | (likeliest_labels(probabilities[:, *box]) == 0))
         moved = [sitk.GetArrayFromImage(resample(part.image(channel), target_part)) for channel in kept]
-        near_tumor = sitk.GetArrayFromImage(resample(part.image((labels[box] > 0).astype(np.float32)), target_part)) > 0
-        result[target_box] = likeliest_labels(np.stack(moved)) * near_tumor
+        result[target_box] = likeliest_labels(np.stack(moved))
     return result

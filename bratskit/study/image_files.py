@@ -1,6 +1,8 @@
 """Reading NIfTI, NRRD and MHA files."""
 
+import locale
 import os
+import sys
 from pathlib import Path
 
 import SimpleITK as sitk
@@ -15,6 +17,9 @@ IMAGE_SUFFIXES = (*NIFTI_SUFFIXES, ".nrrd", ".nhdr", ".mha", ".mhd")
 
 # Some ITK builds refuse a NIfTI whose axes are a little off perpendicular, unless told otherwise.
 os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
+if sys.platform == "win32":
+    # ITK hands UTF-8 paths to the C runtime, which reads them in the code page of this locale.
+    locale.setlocale(locale.LC_CTYPE, ".UTF-8")
 
 
 def is_image_file(path: Path) -> bool:

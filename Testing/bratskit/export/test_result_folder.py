@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import nibabel
 import numpy as np
@@ -7,6 +8,7 @@ import SimpleITK as sitk
 
 import bratskit
 from bratskit import BratsError, Label, load_mask, save_result
+from bratskit.analysis.review import Review
 from bratskit.export.result_folder import ResultFolder
 from bratskit.export.seg_nrrd import write_seg_nrrd
 from Testing.support.studies import agreement, array
@@ -80,3 +82,20 @@ def test_other_values_are_refused(tmp_path, values, cause):
     sitk.WriteImage(sitk.GetImageFromArray(np.tile(np.float32(values), (4, 4, 2))), tmp_path / "m.nii")
     with pytest.raises(BratsError, match=cause):
         load_mask(tmp_path / "m.nii")
+
+
+def test_a_users_own_file_of_an_outputs_name_is_not_replaced(clean, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(BratsError, match=r"already holds report\.html"):
+        save_result(clean, tmp_path, also_write=lambda folder: (folder / "report.html").write_text("ours"))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_result_stored_in_format_1_opens_whole():
+    stored = bratskit.load_result(Path(__file__).with_name("result-format-1"))
+    assert stored.reviewed
+    assert bratskit.volumes_ml(stored.original) == stored.summary["volumes_ml"]
+    assert stored.changed_ml == pytest.approx(stored.summary["volumes_ml"]["necrosis"])
+    assert bratskit.measure(stored.labels).cavity_ml == pytest.approx(stored.changed_ml)
+    assert Review(stored.labels, stored.original, stored.probabilities).places()
+    assert bratskit.compare(stored, stored)["rano"]["by_volume"] == "stable"

@@ -8,12 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bratskit import boxes
+from bratskit.choices import Model
 from bratskit.inference.graph import parameter_shapes
 from bratskit.inference.openvino_runtime import OpenVinoRuntime
 from bratskit.inference.tiling import tiles
 from bratskit.inference.torch_runtime import GraphModule, TorchRuntime
 from bratskit.preprocessing.brain_network import linknet
 from bratskit.segmentation.architectures import unet2d, unet3d
+from bratskit.segmentation.predictor import network_input
+from bratskit.segmentation.weights import shipped_weights
 from Testing.support.data import REPOSITORY
 
 NETWORKS = {
@@ -74,3 +77,18 @@ print(events, [name for name in sys.modules if "telemetry" in name or name == "t
     )
     assert (done.stdout, done.stderr) == ("[] []\n", "")
     assert not list(home.iterdir())
+
+
+def test_the_shipped_3d_network_gives_the_same_labels_in_a_gpus_precision(clean):
+    weights = shipped_weights(Model.UNET3D)
+    network, half = weights.spec.network, TorchRuntime(weights.parameters, "cpu")
+    half.precision = "fp16"
+    given = {
+        network.images: network_input(clean.prepared, weights.spec.normalisation)[None, :, 32:64, 24:56, 56:88].copy()
+    }
+    a, b = (
+        runtime.run(given, network.probabilities[:1])[0].argmax(1)
+        for runtime in (half, TorchRuntime(weights.parameters, "cpu"))
+    )
+    assert len(np.unique(b)) == 4
+    assert (a == b)[(a > 0) | (b > 0)].mean() >= 0.99
