@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bratskit.export.formats import export_result as export_result
     from bratskit.export.result_folder import load_mask as load_mask
     from bratskit.export.result_folder import load_result as load_result
-    from bratskit.export.result_folder import save_result as save_result
+    from bratskit.export.result_saving import save_result as save_result
     from bratskit.preprocessing.prepare import prepare as prepare
     from bratskit.radiomics.features import study_features as study_features
     from bratskit.radiomics.settings import FeatureSettings as FeatureSettings
@@ -41,7 +41,7 @@ _MODULES = {
     "BratsError": "errors",
     "load_mask": "export.result_folder",
     "load_result": "export.result_folder",
-    "save_result": "export.result_folder",
+    "save_result": "export.result_saving",
     "prepare": "preprocessing.prepare",
     "study_features": "radiomics.features",
     "FeatureSettings": "radiomics.settings",

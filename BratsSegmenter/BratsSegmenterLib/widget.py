@@ -18,8 +18,6 @@ from BratsSegmenterLib.panels.segment import SegmentPanel
 from BratsSegmenterLib.scene import inputs, measuring, nodes, views
 from BratsSegmenterLib.scene.case import ORIGINAL
 
-_MARKUP_EVENTS = (slicer.vtkMRMLMarkupsNode.PointModifiedEvent, slicer.vtkMRMLMarkupsNode.PointPositionDefinedEvent)
-
 
 class SegmenterWidget(ModuleWidget):
     def setup(self) -> None:
@@ -71,7 +69,8 @@ class SegmenterWidget(ModuleWidget):
                     panel.refresh(case, mask)
                 ui.volumeTable.resizeColumnsToContents()
         finally:
-            modified = (vtk.vtkCommand.ModifiedEvent,)
+            modified, markup = (vtk.vtkCommand.ModifiedEvent,), slicer.vtkMRMLMarkupsNode
+            point_events = (markup.PointModifiedEvent, markup.PointPositionDefinedEvent)
             self.watch(
                 [
                     (self.logic.parameters.node, modified),
@@ -85,7 +84,7 @@ class SegmenterWidget(ModuleWidget):
                         for node in nodes.nodes_of("vtkMRMLModelNode")
                         if not node.GetHideFromEditors()
                     ),
-                    *((node, _MARKUP_EVENTS) for node in nodes.nodes_of("vtkMRMLMarkupsNode")),
+                    *((node, point_events) for node in nodes.nodes_of("vtkMRMLMarkupsNode")),
                 ]
             )
 

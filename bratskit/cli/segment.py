@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bratskit.export.result_folder import check_can_save, save_result
+    from bratskit.export.result_saving import check_can_save, save_result
 
     studies = options.study_loaders(arguments)
     if len(studies) > 1:
@@ -43,7 +43,7 @@ def print_summary(summary: dict[str, Any], folder: Path) -> None:
 
 def _run_batch(arguments: Namespace, studies: list[tuple[str, Callable[[], "Study"]]]) -> int:
     from bratskit.batch import pipelined
-    from bratskit.export.result_folder import check_can_save, save_result
+    from bratskit.export.result_saving import check_can_save, save_result
     from bratskit.files import check_writable
     from bratskit.segmentation.volumes import VOLUME_NAMES
     from bratskit.stages import StageClock

@@ -1,5 +1,6 @@
 """From what the user names to a Study."""
 
+import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,8 @@ from bratskit.study.image_files import is_image_file
 from bratskit.study.inventory import Inventory
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import MIN_SEQUENCES, MIN_SLICES, Location, Study, require_enough
+
+_SERIES_ID = re.compile(r"\d+([a-zA-Z]\d*)?")
 
 
 def load_study(location: Location | None = None, **named: Location | None) -> Study:
@@ -41,18 +44,18 @@ def read_study(inventory: Inventory) -> Study:
     )
 
 
+def _located(root: Path, name: Location) -> Path:
+    """`inspect` lists files by their names within the study, so those work too."""
+    return root / name if (root / name).is_file() else Path(name)
+
+
 @contextmanager
 def take_inventory(location: Location | None, named: Mapping[Sequence, Location]) -> Iterator[Inventory]:
     """What a study holds. Its candidates can be read for the length of the block."""
     with ExitStack() as stack:
         root, files = stack.enter_context(study_files(Path(location))) if location else (Path(), [])
-        paths, series_ids = {}, {}
-        for sequence, value in named.items():
-            path = root / value if (root / value).is_file() else Path(value)
-            if files and str(value)[:1].isdigit() and str(value).isalnum():
-                series_ids[sequence] = str(value)
-            else:
-                paths[sequence] = path
+        series_ids = {s: str(value) for s, value in named.items() if files and _SERIES_ID.fullmatch(str(value))}
+        paths = {s: _located(root, value) for s, value in named.items() if s not in series_ids}
         series_folders = {sequence: path for sequence, path in paths.items() if path.is_dir()}
         image_paths = {sequence: path for sequence, path in paths.items() if sequence not in series_folders}
 

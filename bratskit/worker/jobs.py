@@ -9,7 +9,8 @@ from typing import Any
 import SimpleITK as sitk
 
 from bratskit.errors import BratsError
-from bratskit.export.result_folder import load_result, save_result
+from bratskit.export.result_folder import load_result
+from bratskit.export.result_saving import save_result
 from bratskit.files import staged_file
 from bratskit.preprocessing.inspection import recognise_series
 from bratskit.preprocessing.prepare import prepare

@@ -53,9 +53,7 @@ def run(arguments: Namespace) -> None:
         else:
             recipe, fields = PAPER, {"image_inputs": ImageInputs.FEATURES, "feature_settings": settings}
         cohort = Cohort.join(patients, features)
-        print(
-            f"{len(cohort)} of the {len(features)} studies have an age and an outcome; {cohort.died.sum()} of them died."
-        )
+        print(f"{len(cohort)} of the {len(features)} studies have an outcome; {cohort.died.sum()} of them died.")
         fitted = {
             "survival": runs.fit_cohort(
                 recipe, cohort, arguments.repeats, f"your own ({recipe.name})", "your cohort", **fields

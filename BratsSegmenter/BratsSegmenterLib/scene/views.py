@@ -7,7 +7,7 @@ from bratskit.analysis.focus import tumor_focus
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene.case import Case
 from BratsSegmenterLib.scene.geometry import Node, to_ras
-from BratsSegmenterLib.scene.nodes import nodes_of, singleton
+from BratsSegmenterLib.scene.nodes import nodes_of
 
 LAYOUT_ID = 2018
 _ROWS = ((Sequence.FLAIR, Sequence.T2), (Sequence.T1, Sequence.T1CE))
@@ -33,7 +33,9 @@ def register_layout() -> Node:
         )
         return f'<item><view class="vtkMRMLSliceNode" singletontag="{view_name(sequence)}">{inner}</view></item>'
 
-    layout = singleton("vtkMRMLLayoutNode", "vtkMRMLLayoutNode")
+    layout = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode") or slicer.mrmlScene.AddNewNodeByClass(
+        "vtkMRMLLayoutNode"
+    )
     if not layout.IsLayoutDescription(LAYOUT_ID):
         rows = "".join(f'<item><layout type="horizontal">{"".join(map(view, row))}</layout></item>' for row in _ROWS)
         layout.AddLayoutDescription(LAYOUT_ID, f'<layout type="vertical">{rows}</layout>')
