@@ -10,6 +10,7 @@ from bratskit.preprocessing.scan import Scan
 
 # The folds of the cortex are as individual as a fingerprint.
 _SAME_FOLDS = 0.2
+_MIDDLE_VOXELS = 8
 
 
 def _scan(anatomy: sitk.Image) -> Scan:
@@ -19,6 +20,8 @@ def _scan(anatomy: sitk.Image) -> Scan:
 def fold_correlation(fixed: np.ndarray, moved: np.ndarray) -> float:
     """The correlation of two aligned brains' fine detail, away from their outlines."""
     inside = ndimage.binary_erosion((fixed > 0) & (moved > 0), iterations=3)
+    # The fissure and the ventricles lie alike in every head.
+    inside &= np.abs(np.arange(fixed.shape[2]) - fixed.shape[2] / 2) > _MIDDLE_VOXELS
     if inside.sum() < 1000:
         return 0.0
     details = [(voxels - ndimage.uniform_filter(voxels, 5))[inside] for voxels in (fixed, moved)]

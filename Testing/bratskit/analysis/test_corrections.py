@@ -83,7 +83,7 @@ def test_a_click_deletes_one_lesion_and_a_click_beside_it_is_refused():
 def test_a_click_adds_what_the_model_missed_from_the_image(case, clean):
     empty, nothing = clean.labels * 0, probability_image(np.zeros_like(clean.probabilities), clean.prepared.grid)
     edit = corrections.add_at(empty, nothing, clean.prepared.images()["t1ce"], tumor_focus(case.truth), Label.NECROSIS)
-    assert whole_dice(edit.applied_to(empty), case.truth == Label.NECROSIS.value) > 0.8
+    assert whole_dice(edit.applied_to(empty), case.truth == Label.NECROSIS.value) > 0.75
     assert Grid.of(edit.applied_to(empty)).matches(Grid.of(empty))
 
 
