@@ -30,7 +30,7 @@ def make_peer(name, device="cpu"):
 
     @torch.inference_mode()
     def run(case, out):
-        images = transforms.Compose(steps)(
+        images = transforms.Compose(steps, map_items=False)(
             [next(Path(case).glob(f"*_{s}.nii.gz")) for s in ("t1ce", "t1", "t2", "flair")]
         )
         with torch.autocast(device, enabled=device != "cpu"):

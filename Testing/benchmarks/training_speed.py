@@ -10,8 +10,6 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-
 import monai
 import torch
 from monai import transforms
@@ -74,11 +72,12 @@ def main(folder):
     cases, recipe = find_cases(Path(folder))[:8], load_recipe("default")
     with tempfile.TemporaryDirectory() as cache:
         rates = []
-        for make in (lambda: our_step(cases, recipe, Path(cache)), lambda: plain_step(cases, recipe)):
+        # The plain pipeline goes first, since ours retunes this process's allocator.
+        for make in (lambda: plain_step(cases, recipe), lambda: our_step(cases, recipe, Path(cache))):
             step = make()
             timed_call(step, 2)
             rates.append(recipe.batch / timed_call(step, STEPS))
-    print(f"{DEVICE}: {rates[0]:.2f} patches a second against {rates[1]:.2f}, {rates[0] / rates[1]:.1f}x")
+    print(f"{DEVICE}: {rates[1]:.2f} patches a second against {rates[0]:.2f}, {rates[1] / rates[0]:.1f}x")
 
 
 if __name__ == "__main__":

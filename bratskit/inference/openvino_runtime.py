@@ -1,5 +1,6 @@
 """Graphs on the CPU, through OpenVINO."""
 
+import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -25,10 +26,16 @@ def _core() -> ov.Core:
     return ov.Core()
 
 
+def _has_bf16() -> bool:
+    # OpenVINO reports the processor's instructions even where its kernels, oneDNN's, are told to use fewer.
+    cap = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA") or "ALL"
+    is_allowed = any(name in cap.upper() for name in ("ALL", "DEFAULT", "BF16", "FP16", "AMX", "AVX10"))
+    return is_allowed and "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 class OpenVinoRuntime:
     def __init__(self, parameters: Mapping[str, np.ndarray], full_precision: bool = False) -> None:
-        has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        self.precision = "bf16" if has_bf16 and not full_precision else "fp32"
+        self.precision = "bf16" if _has_bf16() and not full_precision else "fp32"
         self._parameters = parameters
         self._requests: dict[tuple[tuple[Layer, ...], ...], ov.InferRequest] = {}
 

@@ -1,7 +1,9 @@
 """A network with its optimiser: one step at a time, and saved or restored without pickle."""
 
+import ctypes
 import json
 import math
+import platform
 from pathlib import Path
 
 import torch
@@ -16,6 +18,7 @@ from bratskit.segmentation.weights import Weights, save_weights
 from training.segmentation.losses import supervised_loss
 from training.segmentation.recipe import Recipe
 
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 _WARM_UP = 0.03
 _FINAL_RATE = 0.03
 _MAX_GRADIENT_NORM = 2.0
@@ -28,9 +31,19 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else None
 
 
+def _keep_freed_memory() -> None:
+    """Every step allocates its activations afresh, and glibc would have the kernel zero each of them again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL("libc.so.6")
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
 class Learner:
     def __init__(self, recipe: Recipe, device: torch.device, start: Weights | None = None) -> None:
         self.recipe, self._device, self._network = recipe, device, recipe.network.network
+        if device.type == "cpu":
+            _keep_freed_memory()
         self.module = GraphModule(self._network.logits)
         if start:
             self.module.load_state_dict(

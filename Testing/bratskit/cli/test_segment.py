@@ -126,3 +126,10 @@ def test_help_loads_no_heavy_library():
     )
     assert "segment" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_a_processor_held_to_avx2_runs_in_fp32(study_folder, clean, tmp_path, monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    command("segment", study_folder, "-o", tmp_path, "--device", "cpu", check=True)
+    assert json.loads((tmp_path / "summary.json").read_text())["precision"] == "fp32"
+    assert agreement(load_mask(tmp_path), clean.labels) >= 0.99
