@@ -48,7 +48,8 @@ def _native_errors_muted() -> Iterator[None]:
 
 def run_command(parser: ArgumentParser, argv: list[str] | None) -> int:
     arguments = parser.parse_args(argv)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with _native_errors_muted():
         try:
