@@ -48,20 +48,24 @@ def _native_errors_muted() -> Iterator[None]:
 
 def run_command(parser: ArgumentParser, argv: list[str] | None) -> int:
     arguments = parser.parse_args(argv)
+    interruptions: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> NoReturn:
+        interruptions.append(number)
+        raise KeyboardInterrupt
+
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+        signal.signal(stop, interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with _native_errors_muted():
         try:
             return arguments.run(arguments) or 0
-        except USER_ERRORS as error:
+        except (KeyboardInterrupt, Exception) as error:
+            # Compiled modules turn a Ctrl-C during their import into errors of their own.
+            if interruptions:
+                print("error: Interrupted.", file=sys.stderr)
+                return INTERRUPTED
+            if not isinstance(error, USER_ERRORS):
+                raise
             print(f"error: {one_line(error)}", file=sys.stderr)
             return 1
-        except (KeyboardInterrupt, ImportError) as error:
-            # Ctrl-C during the import of a compiled module surfaces as that module's failure.
-            if isinstance(error, ImportError) and not isinstance(
-                error.__cause__ or error.__context__, KeyboardInterrupt
-            ):
-                raise
-            print("error: Interrupted.", file=sys.stderr)
-            return INTERRUPTED
