@@ -6,8 +6,10 @@ import pytest
 
 from Testing.support.data import REPOSITORY
 
-# Each may import only what comes before it. The package's loose files are below them all.
+# Each may import only what comes before it.
 LAYERS = [
+    "base",
+    "spatial",
     "study",
     "inference",
     "preprocessing",
@@ -15,7 +17,11 @@ LAYERS = [
     "analysis",
     "radiomics",
     "survival",
-    "export",
+    "formats",
+    "rendering",
+    "report",
+    "exam",
+    "storage",
     "worker",
     "cli",
 ]
@@ -41,12 +47,10 @@ def offenders(pattern, forbidden):
     ]
 
 
-@pytest.mark.parametrize("layer", ["", *LAYERS[:-1]])
+@pytest.mark.parametrize("layer", LAYERS[:-1])
 def test_an_engine_layer_imports_no_later_one(layer):
-    later = LAYERS[LAYERS.index(layer) + 1 :] if layer else LAYERS
-    assert not offenders(
-        f"bratskit/{layer}/**/*.py" if layer else "bratskit/*.py", [f"bratskit.{name}" for name in later]
-    )
+    later = LAYERS[LAYERS.index(layer) + 1 :]
+    assert not offenders(f"bratskit/{layer}/**/*.py", [f"bratskit.{name}" for name in later])
 
 
 def test_the_engine_and_training_know_nothing_of_slicer_and_the_engine_nothing_of_training():

@@ -13,11 +13,8 @@ if TYPE_CHECKING:
     from bratskit.analysis.follow_up import compare as compare
     from bratskit.analysis.measurements import measure as measure
     from bratskit.analysis.scores import evaluate as evaluate
-    from bratskit.errors import BratsError as BratsError
-    from bratskit.export.formats import export_result as export_result
-    from bratskit.export.result_folder import load_mask as load_mask
-    from bratskit.export.result_folder import load_result as load_result
-    from bratskit.export.result_saving import save_result as save_result
+    from bratskit.base.errors import BratsError as BratsError
+    from bratskit.exam.exporting import export_result as export_result
     from bratskit.preprocessing.prepare import prepare as prepare
     from bratskit.radiomics.features import study_features as study_features
     from bratskit.radiomics.settings import FeatureSettings as FeatureSettings
@@ -28,6 +25,9 @@ if TYPE_CHECKING:
     from bratskit.segmentation.segmenter import segment as segment
     from bratskit.segmentation.stored import StoredResult as StoredResult
     from bratskit.segmentation.volumes import volumes_ml as volumes_ml
+    from bratskit.storage.result_folder import load_mask as load_mask
+    from bratskit.storage.result_folder import load_result as load_result
+    from bratskit.storage.result_saving import save_result as save_result
     from bratskit.study.loading import load_study as load_study
     from bratskit.study.sequences import Sequence as Sequence
     from bratskit.study.study import Study as Study
@@ -38,10 +38,10 @@ _MODULES = {
     "evaluate": "analysis.scores",
     "compare": "analysis.follow_up",
     "measure": "analysis.measurements",
-    "BratsError": "errors",
-    "load_mask": "export.result_folder",
-    "load_result": "export.result_folder",
-    "save_result": "export.result_saving",
+    "BratsError": "base.errors",
+    "load_mask": "storage.result_folder",
+    "load_result": "storage.result_folder",
+    "save_result": "storage.result_saving",
     "prepare": "preprocessing.prepare",
     "study_features": "radiomics.features",
     "FeatureSettings": "radiomics.settings",
@@ -56,7 +56,7 @@ _MODULES = {
     "Sequence": "study.sequences",
     "Study": "study.study",
     "estimate_survival": "survival.estimate",
-    "export_result": "export.formats",
+    "export_result": "exam.exporting",
 }
 __all__ = list(_MODULES)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
-from bratskit.errors import BratsError
-from bratskit.export.result_folder import ALIGNED, MASK, is_result_folder, load_mask
-from bratskit.files import read_json
+from bratskit.base.errors import BratsError
+from bratskit.base.files import read_json
 from bratskit.segmentation.labels import Label
+from bratskit.storage.result_folder import ALIGNED, MASK, is_result_folder, load_mask
 from bratskit.study.image_files import image_stem, is_image_file
 from bratskit.study.loading import load_study
 from bratskit.study.study import Study

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from training.cases import Case
 
 

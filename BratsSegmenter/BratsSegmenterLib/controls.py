@@ -8,7 +8,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from bratskit.choices import Resection
+from bratskit.base.choices import Resection
 from BratsSegmenterLib.scene.geometry import Node
 from BratsSegmenterLib.scene.patient import patient_of
 

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import slicer
 
-from bratskit.choices import Device, Model
-from bratskit.errors import BratsError
+from bratskit.base.choices import Device, Model
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.stored import StoredResult
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import MIN_SEQUENCES

@@ -10,8 +10,8 @@ from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from slicer.util import VTKObservationMixin
 
-from bratskit.errors import USER_ERRORS, one_line
-from bratskit.stages import Stage
+from bratskit.base.errors import USER_ERRORS, one_line
+from bratskit.base.stages import Stage
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment, Installation
 from BratsSegmenterLib.controls import load_ui

@@ -9,9 +9,9 @@ from typing import Any
 
 import SimpleITK as sitk
 
-from bratskit.choices import Estimator
-from bratskit.errors import BratsError
-from bratskit.export.feature_table import save_feature_table
+from bratskit.base.choices import Estimator
+from bratskit.base.errors import BratsError
+from bratskit.formats.feature_table import save_feature_table
 from bratskit.segmentation.labels import Label
 from bratskit.segmentation.stored import mask_digest
 from bratskit.study.sequences import Sequence

@@ -10,7 +10,7 @@ import qt
 import vtk
 from slicer.i18n import tr as _
 
-from bratskit.choices import Estimator
+from bratskit.base.choices import Estimator
 from bratskit.segmentation.labels import TUMOR_PARTS, Label
 from bratskit.study.sequences import Sequence
 from bratskit.survival.plot import survival_svg

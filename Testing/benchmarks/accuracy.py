@@ -13,7 +13,7 @@ import SimpleITK as sitk
 
 import bratskit
 from bratskit import Region, Sequence, Study
-from bratskit.overlap import dice
+from bratskit.spatial.overlap import dice
 from Testing.support.dicom_writer import write_exam
 from Testing.support.scanner import alignment_errors, rescan
 from Testing.support.studies import array

@@ -9,7 +9,7 @@ import numpy as np
 import slicer
 
 import bratskit
-from bratskit.geometry import Grid, labels_on
+from bratskit.spatial.geometry import Grid, labels_on
 from BratsSegmenterLib.logic import SegmenterLogic
 from BratsSegmenterLib.scene import planning, reviewing
 from BratsSegmenterLib.scene.patient import set_patient

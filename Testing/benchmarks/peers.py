@@ -10,8 +10,8 @@ from pathlib import Path
 import torch
 
 import bratskit
-from bratskit.geometry import Grid, labels_on
 from bratskit.radiomics.features import region_mask
+from bratskit.spatial.geometry import Grid, labels_on
 from Testing.benchmarks.peer import make_peer
 from Testing.benchmarks.timing import timed_call, timed_process
 from Testing.support.pyradiomics_reference import reference_extractor

@@ -8,8 +8,8 @@ from scipy import ndimage
 
 import bratskit
 from bratskit.analysis.review import RADIUS_MM, Review
-from bratskit.geometry import Grid, labels_on
-from bratskit.overlap import dice
+from bratskit.spatial.geometry import Grid, labels_on
+from bratskit.spatial.overlap import dice
 from Testing.support.studies import array
 from training.cases import find_cases
 

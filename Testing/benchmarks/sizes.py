@@ -12,8 +12,8 @@ import numpy as np
 import pydicom
 
 import bratskit
-from bratskit.export.seg_nrrd import write_seg_nrrd
-from bratskit.geometry import Grid, resample
+from bratskit.formats.seg_nrrd import write_seg_nrrd
+from bratskit.spatial.geometry import Grid, resample
 from bratskit.study.dicom.headers import is_dicom
 from bratskit.study.nifti import write_nifti_gz
 from Testing.benchmarks.timing import timed_process

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from bratskit.batch import pipelined
-from bratskit.errors import BratsError
-from bratskit.files import staged_folder
+from bratskit.base.batch import pipelined
+from bratskit.base.errors import BratsError
+from bratskit.base.files import staged_folder
 
 
 def test_a_failure_while_writing_leaves_nothing(tmp_path):

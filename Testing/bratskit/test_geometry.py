@@ -4,8 +4,8 @@ import SimpleITK as sitk
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bratskit import boxes
-from bratskit.geometry import Grid, oriented
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, oriented
 from Testing.support.grids import grids
 
 

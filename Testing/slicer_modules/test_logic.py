@@ -11,7 +11,7 @@ import vtk
 import bratskit
 from bratskit import BratsError, Label, Sequence
 from bratskit.analysis.focus import tumor_focus
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 from BratsSegmenterLib.scene import geometry, segments, views
 from BratsSegmenterLib.scene.reviewing import Reviewing
 from Testing.slicer_modules.user import load_volumes

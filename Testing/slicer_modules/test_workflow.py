@@ -14,7 +14,7 @@ import vtk
 import bratskit
 from bratskit import Label
 from bratskit.analysis.focus import tumor_focus
-from bratskit.export.result_folder import load_result
+from bratskit.storage.result_folder import load_result
 from BratsSegmenterLib.scene import geometry, measuring
 from Testing.slicer_modules.desktop.widgets import qMRMLTableView
 from Testing.slicer_modules.user import choose, click, click_in_view, press, settle, tick

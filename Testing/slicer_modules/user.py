@@ -6,7 +6,7 @@ import slicer
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from bratskit.geometry import flip_ras_lps
+from bratskit.spatial.geometry import flip_ras_lps
 from bratskit.study.image_files import image_stem
 from Testing.slicer_modules.desktop.pythonqt import picked_paths
 

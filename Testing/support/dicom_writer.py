@@ -6,7 +6,7 @@ from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import EnhancedMRImageStorage, ExplicitVRLittleEndian, MRImageStorage, generate_uid
 from pydicom.valuerep import format_number_as_ds
 
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 
 PATIENT = {"PatientName": "Müstermann^Erika", "PatientID": "ZX90417", "PatientBirthDate": "19640812"}
 IDENTIFIERS = ("stermann", "Erika", "ZX90417", "19640812")

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 
 
 def grid_of(size, spacing=(1, 1, 1), degrees=(0, 0, 0), centre=(0, 0, 0)):

@@ -4,7 +4,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
-from bratskit.geometry import Grid, resample
+from bratskit.spatial.geometry import Grid, resample
 
 _AXES = {
     "axial": np.eye(3),

@@ -4,8 +4,8 @@ import sys
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.geometry import Grid, labels_on
-from bratskit.overlap import dice
+from bratskit.spatial.geometry import Grid, labels_on
+from bratskit.spatial.overlap import dice
 from Testing.support.data import REPOSITORY
 
 

@@ -7,7 +7,7 @@ import pytest
 import SimpleITK as sitk
 
 from bratskit import BratsError
-from bratskit.export.seg_nrrd import write_seg_nrrd
+from bratskit.formats.seg_nrrd import write_seg_nrrd
 from Testing.support.studies import agreement, array, write_study
 from training.cases import Case, find_cases
 from training.segmentation.cache import cache_cases

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 
 import bratskit
 from bratskit import BratsError
-from bratskit.choices import Estimator
+from bratskit.base.choices import Estimator
 from bratskit.survival.inputs import brats_table_inputs
 from bratskit.survival.model import load_model
 from Testing.support.data import DATA, REAL_CASE, needs_data

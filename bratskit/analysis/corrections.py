@@ -6,13 +6,13 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit import boxes
 from bratskit.analysis.lesions import TOUCHING
-from bratskit.boxes import Box
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, resample
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, likeliest_labels
 from bratskit.segmentation.stored import probability_array
+from bratskit.spatial import boxes
+from bratskit.spatial.boxes import Box
+from bratskit.spatial.geometry import Grid, resample
 
 _SUREST_LOG_ODDS = 5.0
 _CLICK_REACH_MM = 15

@@ -2,9 +2,9 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit import boxes
-from bratskit.geometry import Grid
 from bratskit.segmentation.labels import Region
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid
 
 
 def tumor_focus(labels: sitk.Image) -> np.ndarray:

@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 from bratskit.analysis.lesions import Lesion
 from bratskit.analysis.measurements import Context, Measurements, measure
 from bratskit.analysis.same_head import align_exams
-from bratskit.choices import DISCLAIMER, Basis, Plane
-from bratskit.errors import BratsError
+from bratskit.base.choices import DISCLAIMER, Basis, Plane
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.stored import StoredResult
 
 # Percent change: for progression, then for partial response.

@@ -6,11 +6,11 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit import boxes
 from bratskit.analysis.diameters import longest_chords, within_hull
-from bratskit.choices import Basis, Plane
-from bratskit.geometry import Grid, plane_axes, resample
+from bratskit.base.choices import Basis, Plane
 from bratskit.segmentation.labels import Label, Region
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, plane_axes, resample
 
 MEASURABLE_MM = 10
 TOUCHING = np.ones((3, 3, 3), bool)

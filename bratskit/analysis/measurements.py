@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit import boxes
 from bratskit.analysis.lesions import Lesion, find_lesions, natural_basis
 from bratskit.analysis.midline import Midline
-from bratskit.choices import Basis, Plane
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, flip_ras_lps
+from bratskit.base.choices import Basis, Plane
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Label, Region, require_parts
 from bratskit.segmentation.stored import segments_in
 from bratskit.segmentation.volumes import label_volumes, region_volumes
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, flip_ras_lps
 from bratskit.study.sequences import Sequence
 
 MAX_TARGETS = 3

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage, optimize
 
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 
 _SAMPLES = 4000
 _ONE_SIDED = 0.8

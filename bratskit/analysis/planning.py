@@ -9,11 +9,11 @@ import SimpleITK as sitk
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from bratskit import boxes
-from bratskit.choices import DISCLAIMER
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, flip_ras_lps, resample
+from bratskit.base.choices import DISCLAIMER
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Label, Region, require_parts
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, flip_ras_lps, resample
 
 NOT_ASSESSED = "Vessels and eloquent areas were not assessed: no structure is marked as one to avoid."
 MAX_MARGIN_MM = 50

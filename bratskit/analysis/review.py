@@ -7,11 +7,11 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit import boxes
 from bratskit.analysis.corrections import Edit, probabilities_on
 from bratskit.analysis.lesions import TOUCHING
-from bratskit.geometry import Grid, flip_ras_lps, labels_on
 from bratskit.segmentation.labels import LABEL_OF_CLASS, Label, likeliest_labels
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, flip_ras_lps, labels_on
 
 RADIUS_MM = 10
 _DOUBTFUL_PLACES = 10

@@ -4,7 +4,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.preprocessing.registration import RigidRegistration
 from bratskit.preprocessing.scan import Scan
 

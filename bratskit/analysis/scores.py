@@ -7,11 +7,11 @@ import SimpleITK as sitk
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from bratskit import boxes
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, labels_on
-from bratskit.overlap import dice
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Label, Region
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, labels_on
+from bratskit.spatial.overlap import dice
 
 # BraTS's distance where only one of the two masks has the region: the diagonal of its images.
 MISSED_REGION_MM = 373.13

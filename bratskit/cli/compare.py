@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from bratskit.analysis.follow_up import compare, describe_comparison
-    from bratskit.export.result_folder import load_result
+    from bratskit.storage.result_folder import load_result
 
     baseline, followup = (load_result(path, with_aligned=False) for path in (arguments.baseline, arguments.followup))
     comparison = compare(

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bratskit.choices import DISCLAIMER
+from bratskit.base.choices import DISCLAIMER
 from bratskit.cli import options
 from bratskit.cli.report import add_report_options
 from bratskit.cli.run import run_everything
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
     from functools import cache
 
     from bratskit.analysis.focus import tumor_focus
-    from bratskit.export.overlay import overlay_sheet
+    from bratskit.rendering.overlay import overlay_sheet
     from bratskit.study.nifti import write_nifti_gz
     from bratskit.study.synthetic import synthetic_case
 

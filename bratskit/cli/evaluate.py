@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from bratskit.analysis.scores import Scores, evaluate
-    from bratskit.export.result_folder import load_mask
+    from bratskit.storage.result_folder import load_mask
 
     results = evaluate(load_mask(arguments.prediction), load_mask(arguments.truth))
     if arguments.json:

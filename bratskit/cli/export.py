@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bratskit.choices import DEFAULT_EXPORT_NAMES, ExportFormat
+from bratskit.base.choices import DEFAULT_EXPORT_NAMES, ExportFormat
 from bratskit.cli.options import add_result_argument
 
 
@@ -18,8 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.export.formats import export_result
-    from bratskit.export.result_folder import load_result
+    from bratskit.exam.exporting import export_result
+    from bratskit.storage.result_folder import load_result
 
     output = arguments.output or arguments.result / DEFAULT_EXPORT_NAMES[arguments.format]
     result = load_result(arguments.result, with_aligned=False)

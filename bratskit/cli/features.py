@@ -4,11 +4,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bratskit.base.errors import BratsError
 from bratskit.cli import options
+from bratskit.cli.advice import error_line
 from bratskit.cli.inputs import MaskedStudy, add_segmentation_option, masked_studies
 from bratskit.cli.printing import print_warnings, with_progress
 from bratskit.cli.values import positive, whole_number
-from bratskit.errors import BratsError
 from bratskit.radiomics.settings import REGIONS, FeatureSettings
 from bratskit.study.sequences import Sequence
 
@@ -31,9 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bratskit.batch import pipelined
-    from bratskit.export.feature_table import save_feature_table
-    from bratskit.files import check_new_file
+    from bratskit.base.batch import pipelined
+    from bratskit.base.files import check_new_file
+    from bratskit.formats.feature_table import save_feature_table
     from bratskit.radiomics.features import feature_warnings, settings_record, study_features
 
     sequences, regions = [tuple(dict.fromkeys(values)) for values in (arguments.sequences, arguments.regions)]
@@ -58,7 +59,7 @@ def run(arguments: Namespace) -> int:
         elif len(names) == 1:
             raise outcome
         else:
-            print(f"error: {name}: {outcome}", file=sys.stderr)
+            print(f"error: {name}: {error_line(outcome)}", file=sys.stderr)
     if rows:
         save_feature_table(arguments.output, rows, settings_record(settings) | {"n4": arguments.n4})
         print(f"Wrote {len(rows)} row(s) of {len(rows[0]) - 1} features to {arguments.output}.")

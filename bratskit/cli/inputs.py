@@ -7,9 +7,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bratskit.base.errors import BratsError
 from bratskit.cli import options
 from bratskit.cli.printing import print_warnings
-from bratskit.errors import BratsError
 
 if TYPE_CHECKING:
     import SimpleITK as sitk
@@ -59,14 +59,14 @@ class MaskedStudy:
 
     @cached_property
     def mask(self) -> "sitk.Image":
-        from bratskit.export.result_folder import load_mask
+        from bratskit.storage.result_folder import load_mask
 
         if self._arguments.segmentation:
             return load_mask(self._mask_path(self._arguments.segmentation))
         return self._segmenter().segment(self._prepared).labels
 
     def _mask_path(self, given: Path) -> Path:
-        from bratskit.export.result_folder import is_result_folder
+        from bratskit.storage.result_folder import is_result_folder
         from bratskit.study.image_files import image_stem
 
         is_one_mask = given.is_file() or is_result_folder(given)

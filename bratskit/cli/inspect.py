@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from bratskit.base.errors import BratsError
 from bratskit.cli import options
 from bratskit.cli.printing import print_json, print_table, print_warnings
-from bratskit.errors import BratsError
 
 
 def add_arguments(parser: ArgumentParser) -> None:

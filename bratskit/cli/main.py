@@ -1,7 +1,7 @@
 import os
 
 from bratskit import __version__
-from bratskit.choices import DISCLAIMER
+from bratskit.base.choices import DISCLAIMER
 from bratskit.cli.running import parser_of, run_command
 
 _COMMANDS = (

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bratskit.choices import Basis
+from bratskit.base.choices import Basis
 from bratskit.cli.options import add_json_option, add_plane_option
 from bratskit.cli.printing import number, print_json, print_table
 from bratskit.cli.values import whole_number
@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from bratskit.analysis.measurements import Context, lesion_notes, measure
-    from bratskit.export.result_folder import load_mask, result_folder_of
+    from bratskit.storage.result_folder import load_mask, result_folder_of
 
     mask, result = load_mask(arguments.segmentation), result_folder_of(arguments.segmentation)
     context = Context.of(result.anatomy(), result.summary) if result else None

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bratskit.choices import DEFAULT_MEMORY_GB, Device, Model, Plane
+from bratskit.base.choices import DEFAULT_MEMORY_GB, Device, Model, Plane
+from bratskit.base.errors import BratsError
 from bratskit.cli.values import positive
-from bratskit.errors import BratsError
 from bratskit.study.sequences import Sequence
 
 if TYPE_CHECKING:

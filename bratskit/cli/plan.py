@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bratskit.base.errors import BratsError
 from bratskit.cli.options import add_json_option, add_result_argument
 from bratskit.cli.printing import print_json
 from bratskit.cli.values import positive
-from bratskit.errors import BratsError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,10 +33,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from bratskit.analysis import planning
-    from bratskit.export.margin import save_margin
-    from bratskit.export.result_folder import load_result
-    from bratskit.geometry import flip_ras_lps
+    from bratskit.exam.margin import save_margin
     from bratskit.segmentation.labels import Region
+    from bratskit.spatial.geometry import flip_ras_lps
+    from bratskit.storage.result_folder import load_result
     from bratskit.study.image_files import image_stem, read_volume
 
     ends, margin = (arguments.entry, arguments.target), (arguments.margin, arguments.output)

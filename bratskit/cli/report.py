@@ -8,7 +8,7 @@ from bratskit.cli.printing import print_warnings
 from bratskit.cli.survival import add_patient_options
 
 if TYPE_CHECKING:
-    from bratskit.export.dossier import ReportOptions
+    from bratskit.storage.dossier import ReportOptions
 
 
 def add_report_options(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_report_options(parser: ArgumentParser) -> None:
 
 
 def report_options(arguments: Namespace) -> "ReportOptions":
-    from bratskit.export.dossier import ReportOptions
+    from bratskit.storage.dossier import ReportOptions
 
     return ReportOptions(arguments.age, arguments.resection, arguments.estimator, arguments.label)
 
@@ -30,9 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.export.dossier import write_dossier
-    from bratskit.export.result_folder import REPORT, SURVIVAL, load_result
-    from bratskit.files import staged_folder
+    from bratskit.base.files import staged_folder
+    from bratskit.storage.dossier import write_dossier
+    from bratskit.storage.result_folder import REPORT, SURVIVAL, load_result
 
     result = load_result(arguments.result)
     with staged_folder(arguments.result, [SURVIVAL]) as folder:

@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from bratskit.analysis.review import Review
-    from bratskit.export.result_folder import ResultFolder, load_result
+    from bratskit.storage.result_folder import ResultFolder, load_result
 
     if arguments.mark_reviewed:
         ResultFolder(arguments.result).mark_reviewed()

@@ -29,9 +29,9 @@ def run(arguments: Namespace) -> None:
 def run_everything(
     arguments: Namespace, load: Callable[[], "Study"], also_write: Callable[["StoredResult", Path], None] | None = None
 ) -> None:
-    from bratskit.export.dossier import write_dossier
-    from bratskit.export.result_folder import REPORT
-    from bratskit.export.result_saving import check_can_save, save_result
+    from bratskit.storage.dossier import write_dossier
+    from bratskit.storage.result_folder import REPORT
+    from bratskit.storage.result_saving import check_can_save, save_result
 
     check_can_save(arguments.output, arguments.overwrite)
     chosen = report_options(arguments)

@@ -10,7 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from bratskit.errors import USER_ERRORS, one_line
+from bratskit.base.errors import USER_ERRORS
+from bratskit.cli.advice import error_line
 
 INTERRUPTED = 130
 
@@ -67,5 +68,5 @@ def run_command(parser: ArgumentParser, argv: list[str] | None) -> int:
                 return INTERRUPTED
             if not isinstance(error, USER_ERRORS):
                 raise
-            print(f"error: {one_line(error)}", file=sys.stderr)
+            print(f"error: {error_line(error)}", file=sys.stderr)
             return 1

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bratskit.base.errors import BratsError
 from bratskit.cli import options
+from bratskit.cli.advice import error_line
 from bratskit.cli.printing import number, print_table, print_warnings, with_progress
-from bratskit.errors import BratsError
 
 if TYPE_CHECKING:
     from bratskit.segmentation.result import Segmentation
@@ -23,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bratskit.export.result_saving import check_can_save, save_result
+    from bratskit.storage.result_saving import check_can_save, save_result
 
     studies = options.study_loaders(arguments)
     if len(studies) > 1:
@@ -42,11 +43,11 @@ def print_summary(summary: dict[str, Any], folder: Path) -> None:
 
 
 def _run_batch(arguments: Namespace, studies: list[tuple[str, Callable[[], "Study"]]]) -> int:
-    from bratskit.batch import pipelined
-    from bratskit.export.result_saving import check_can_save, save_result
-    from bratskit.files import check_writable
+    from bratskit.base.batch import pipelined
+    from bratskit.base.files import check_writable
+    from bratskit.base.stages import StageClock
     from bratskit.segmentation.volumes import VOLUME_NAMES
-    from bratskit.stages import StageClock
+    from bratskit.storage.result_saving import check_can_save, save_result
 
     if shared := [name for name, count in Counter(name.casefold() for name, _ in studies).items() if count > 1]:
         raise BratsError(
@@ -71,7 +72,7 @@ def _run_batch(arguments: Namespace, studies: list[tuple[str, Callable[[], "Stud
     for outcome, (name, _) in zip(with_progress(outcomes, len(studies), "Segmenting"), studies, strict=True):
         if isinstance(outcome, BratsError):
             failures += 1
-            print(f"error: {name}: {outcome}", file=sys.stderr)
+            print(f"error: {name}: {error_line(outcome)}", file=sys.stderr)
             rows.append([name, *["-"] * len(VOLUME_NAMES), "failed"])
         else:
             print_warnings(outcome["warnings"], f"{name}: ")

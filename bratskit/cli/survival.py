@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from bratskit.choices import Estimator, Resection
+from bratskit.base.choices import Estimator, Resection
+from bratskit.base.errors import BratsError
 from bratskit.cli import options
 from bratskit.cli.inputs import add_segmentation_option, masked_studies
 from bratskit.cli.printing import print_json
 from bratskit.cli.values import positive
-from bratskit.errors import BratsError
 
 
 def add_patient_options(parser: ArgumentParser) -> None:

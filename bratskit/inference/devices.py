@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from bratskit.choices import Device
+from bratskit.base.choices import Device
 from bratskit.inference.nvidia import nvidia_driver
 from bratskit.inference.runtime import Runtime
 

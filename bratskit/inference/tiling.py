@@ -5,10 +5,10 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from bratskit import boxes
-from bratskit.boxes import Box
 from bratskit.inference.graph import Layer, layers_of
 from bratskit.inference.runtime import Runtime
+from bratskit.spatial import boxes
+from bratskit.spatial.boxes import Box
 
 
 def tiles(box: Box, shape: tuple[int, ...], halo: int, multiple: int, max_voxels: int) -> list[tuple[Box, Box]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 
 _SAMPLES, _FEWEST_SAMPLES = 12_000, 1000
 _BINS = 16

@@ -8,11 +8,11 @@ from enum import Enum, auto
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.geometry import Grid, resample
-from bratskit.overlap import dice
 from bratskit.preprocessing.agreement import AlignmentProbe
 from bratskit.preprocessing.registration import Motion, RigidRegistration
 from bratskit.preprocessing.scan import Scan
+from bratskit.spatial.geometry import Grid, resample
+from bratskit.spatial.overlap import dice
 from bratskit.study.sequences import Sequence
 
 _STRICT_NUDGE_MM, _NUDGE_MM, _WIDE_NUDGE_MM = 1, 4, 8

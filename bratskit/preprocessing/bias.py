@@ -3,7 +3,7 @@
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.geometry import Grid, resample
+from bratskit.spatial.geometry import Grid, resample
 
 _FIELD_MM = 4.0
 

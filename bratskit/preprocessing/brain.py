@@ -7,10 +7,10 @@ from functools import reduce
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit import boxes
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, resample
+from bratskit.base.errors import BratsError
 from bratskit.preprocessing.scan import WORKING_MM, Scan
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, resample
 
 _SMALLEST_BRAIN_ML = 150
 _ALREADY_STRIPPED = 0.85

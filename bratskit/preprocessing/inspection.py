@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.study.inventory import Inventory
 from bratskit.study.loading import read_study, take_inventory
 from bratskit.study.sequences import Sequence

@@ -1,19 +1,19 @@
 """From a study as it was given to aligned, skull-stripped sequences on one 1 mm grid."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid
+from bratskit.base.errors import BratsError
 from bratskit.preprocessing.alignment import Aligned, Aligner, Fit
 from bratskit.preprocessing.bias import correct_bias
 from bratskit.preprocessing.brain import locate_brain
 from bratskit.preprocessing.role_checks import RoleEvidence
 from bratskit.preprocessing.scan import Scan
+from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Study
 
@@ -42,6 +42,8 @@ class PreparedStudy:
     skull_removed: bool
     bias_corrected: bool
     warnings: tuple[str, ...]
+    # Sequences that were given and not used, each with the reason.
+    left_out: dict[Sequence, str] = field(default_factory=dict)
 
     def images(self) -> dict[Sequence, sitk.Image]:
         """The aligned sequences, zero outside the brain."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.geometry import Grid, resample
 from bratskit.preprocessing.scan import Scan
+from bratskit.spatial.geometry import Grid, resample
 
 _FINE_MM, _MEDIUM_MM, _COARSE_MM = 2.0, 4.0, 8.0
 _BRAIN_MARGIN_VOXELS, _INTERIOR_VOXELS = 2, 4

@@ -9,7 +9,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.preprocessing.appearance import AppearanceSampler, sequence_logits
 from bratskit.study.sequences import Sequence
 

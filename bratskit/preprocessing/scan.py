@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, oriented, resample
+from bratskit.base.errors import BratsError
+from bratskit.spatial.geometry import Grid, oriented, resample
 
 WORKING_MM = 1.0
 _LARGEST_BRAIN_ML = 2100

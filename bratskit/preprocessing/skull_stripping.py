@@ -8,14 +8,14 @@ import numpy as np
 import SimpleITK as sitk
 from safetensors.numpy import load_file
 
-from bratskit import boxes
-from bratskit.choices import Device
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, oriented, resample
+from bratskit.base.choices import Device
+from bratskit.base.errors import BratsError
 from bratskit.inference import MODELS_FOLDER
 from bratskit.inference.devices import load_runtime
 from bratskit.inference.runtime import Runtime
 from bratskit.preprocessing.brain_network import linknet
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, oriented, resample
 
 LOCATOR_WEIGHTS = MODELS_FOLDER / "deepbet-locator.safetensors"
 BRAIN_WEIGHTS = MODELS_FOLDER / "deepbet-brain.safetensors"

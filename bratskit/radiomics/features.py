@@ -9,12 +9,12 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit import __version__
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, labels_on
+from bratskit.base.errors import BratsError
 from bratskit.radiomics.reference import PyradiomicsExtractor
 from bratskit.radiomics.region import Binning, RegionFeatures
 from bratskit.radiomics.settings import REGIONS, FeatureSettings
 from bratskit.segmentation.labels import Label, mask_of, require_parts
+from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.study.sequences import Sequence
 
 _NORMALISED_SD = 100

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.errors import BratsError, one_line
+from bratskit.base.errors import BratsError, one_line
 
 
 class PyradiomicsExtractor:

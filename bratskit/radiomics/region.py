@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bratskit import boxes
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.radiomics import first_order, glcm, glrlm, shape
 from bratskit.radiomics.neighbours import Lattice
+from bratskit.spatial import boxes
 
 MAX_GREY_LEVELS = 4000
 _CLASSES = {"shape": shape.NAMES, "firstorder": first_order.NAMES, "glcm": glcm.NAMES, "glrlm": glrlm.NAMES}

@@ -1,13 +1,14 @@
 """The segments that a mask can hold, and the regions that they make up."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import Enum, IntEnum
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
+from bratskit.study.sequences import Sequence
 
 
 class Code(NamedTuple):
@@ -62,8 +63,13 @@ LABEL_OF_CLASS = np.array([0, *TUMOR_PARTS], np.uint8)
 PAINT_ORDER = (Label.UNSPECIFIED, Label.EDEMA, Label.NECROSIS, Label.ENHANCING, Label.CAVITY)
 
 
-def labels_for(has_t1ce: bool) -> tuple[Label, ...]:
-    return TUMOR_PARTS if has_t1ce else (Label.UNSPECIFIED,)
+def labels_for(sequences: Collection[Sequence]) -> tuple[Label, ...]:
+    """The labels that these sequences can show: the parts need a T1ce, and edema a FLAIR or a T2 as well."""
+    if Sequence.T1CE not in sequences:
+        return (Label.UNSPECIFIED,)
+    if Sequence.FLAIR in sequences or Sequence.T2 in sequences:
+        return TUMOR_PARTS
+    return (Label.NECROSIS, Label.ENHANCING)
 
 
 class Region(Enum):

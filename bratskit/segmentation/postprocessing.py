@@ -6,9 +6,9 @@ import cc3d
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit import boxes
-from bratskit.geometry import Grid, labels_on, resample
 from bratskit.segmentation.labels import Label, likeliest_labels
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, labels_on, resample
 
 SMALLEST_COMPONENT_ML = 0.1
 

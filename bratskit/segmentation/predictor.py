@@ -1,19 +1,16 @@
 """One network's weights, kept loaded on one device."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
-from bratskit import boxes
-from bratskit.choices import Device, Model
+from bratskit.base.choices import Device, Model
 from bratskit.inference.devices import load_runtime
-from bratskit.preprocessing.normalisation import Normalisation, normalise
+from bratskit.preprocessing.network_input import network_input
 from bratskit.preprocessing.prepare import PreparedStudy
 from bratskit.segmentation.labels import TUMOR_PARTS
 from bratskit.segmentation.slice_prediction import predict_slices, scout_slices
 from bratskit.segmentation.volume_prediction import predict_volume, scout_volume
 from bratskit.segmentation.weights import Weights
-from bratskit.study.sequences import Sequence
+from bratskit.spatial import boxes
 
 # Measured peaks of the shipped 3D network, for each input voxel of one tile.
 _BYTES_PER_VOXEL = {"fp32": 360, "bf16": 220, "fp16": 220}
@@ -38,16 +35,3 @@ class Predictor:
         probabilities = np.zeros((len(TUMOR_PARTS), *images.shape[1:]), np.float32)
         self._predict(self.runtime, spec.network, images, probabilities, self._max_voxels)
         return probabilities[:, *boxes.whole(prepared.grid.shape)]
-
-
-def network_input(prepared: PreparedStudy, normalisation: Normalisation, side_multiple: int = 1) -> np.ndarray:
-    """The normalised sequences (4, z, y, x), padded at their far ends. A missing one is all zeros."""
-    images = np.zeros((len(Sequence), *(n + -n % side_multiple for n in prepared.grid.shape)), np.float32)
-    channels = dict(zip(Sequence, images[:, *boxes.whole(prepared.grid.shape)], strict=True))
-    with ThreadPoolExecutor() as pool:
-        list(
-            pool.map(
-                lambda s: normalise(prepared.voxels[s], prepared.brain, normalisation, channels[s]), prepared.voxels
-            )
-        )
-    return images

@@ -9,16 +9,16 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit import __version__
-from bratskit.choices import DISCLAIMER, Device, Model
-from bratskit.geometry import flip_ras_lps
+from bratskit.base.choices import DISCLAIMER, Device, Model
+from bratskit.base.stages import Stage
 from bratskit.preprocessing.prepare import PreparedStudy
 from bratskit.preprocessing.registration import Motion
 from bratskit.segmentation.labels import Label, labels_for
 from bratskit.segmentation.postprocessing import SMALLEST_COMPONENT_ML, Removed
 from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, probability_image
 from bratskit.segmentation.volumes import volumes_ml
-from bratskit.stages import Stage
-from bratskit.study.dicom.link import describe_origin
+from bratskit.spatial.geometry import flip_ras_lps
+from bratskit.study.dicom.link import DicomLink
 from bratskit.study.sequences import Sequence
 
 
@@ -36,10 +36,12 @@ class Segmentation:
     precision: str
     device_note: str | None
     seconds: dict[Stage, float]
+    # The sequences whose field of view the tumor leaves.
+    cut_by: tuple[Sequence, ...] = ()
 
     @property
     def segments(self) -> tuple[Label, ...]:
-        return labels_for(has_t1ce=Sequence.T1CE in self.prepared.voxels)
+        return labels_for(self.prepared.voxels)
 
     @property
     def warnings(self) -> list[str]:
@@ -68,7 +70,7 @@ class Segmentation:
                 s.value: i for s, i in prepared.images().items()
             }
         probabilities = probability_image(self.probabilities, prepared.grid)
-        link = describe_origin(dicom) if dicom else None
+        link = asdict(DicomLink.to(dicom)) if dicom else None
         return StoredResult(self.labels, self.labels, probabilities, prepared.anatomy(), self.summary(), aligned, link)
 
     def summary(self) -> dict[str, Any]:

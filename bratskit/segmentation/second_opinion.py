@@ -1,7 +1,7 @@
 import SimpleITK as sitk
 
-from bratskit.choices import Device, Model
-from bratskit.errors import BratsError
+from bratskit.base.choices import Device, Model
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.segmenter import Segmenter
 from bratskit.segmentation.stored import StoredResult, probability_image
 from bratskit.study.study import Study

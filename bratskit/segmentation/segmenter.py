@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bratskit.choices import DEFAULT_MEMORY_GB, Device, Model
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid
+from bratskit.base.choices import DEFAULT_MEMORY_GB, Device, Model
+from bratskit.base.errors import BratsError
+from bratskit.base.stages import Stage, StageClock
 from bratskit.inference.devices import choose_device, gpu_failure
 from bratskit.preprocessing.prepare import PreparedStudy, prepare
 from bratskit.segmentation.labels import Label
@@ -16,7 +16,7 @@ from bratskit.segmentation.postprocessing import clean_labels, labels_on_grid
 from bratskit.segmentation.predictor import Predictor
 from bratskit.segmentation.result import Segmentation
 from bratskit.segmentation.weights import Weights, load_weights, shipped_weights
-from bratskit.stages import Stage, StageClock
+from bratskit.spatial.geometry import Grid
 from bratskit.study.loading import load_study
 from bratskit.study.nifti import copy_placement
 from bratskit.study.sequences import Sequence

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from bratskit import boxes
-from bratskit.boxes import Box
 from bratskit.inference.runtime import Runtime
 from bratskit.segmentation.architectures import UNet
+from bratskit.spatial import boxes
+from bratskit.spatial.boxes import Box
 
 _SCOUT_STEP = 4
 _CANDIDATE_PROBABILITY = 0.2

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit import boxes
-from bratskit.geometry import Grid
 from bratskit.segmentation.labels import Label
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 
 BRAIN_MASK = "brain_mask"

@@ -3,10 +3,10 @@
 import cc3d
 import numpy as np
 
-from bratskit import boxes
 from bratskit.inference.runtime import Runtime
 from bratskit.inference.tiling import run_tiled
 from bratskit.segmentation.architectures import UNet
+from bratskit.spatial import boxes
 
 _TILE_HALO = 32
 _SCOUT_LEVEL = 2

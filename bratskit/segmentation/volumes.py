@@ -3,8 +3,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.geometry import Grid
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region
+from bratskit.spatial.geometry import Grid
 
 VOLUME_NAMES = {label.key: label.display_name for label in TUMOR_PARTS} | {"core": "Tumor core", "whole": "Whole tumor"}
 

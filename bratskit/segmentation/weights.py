@@ -10,8 +10,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from bratskit.choices import Model
-from bratskit.errors import BratsError
+from bratskit.base.choices import Model
+from bratskit.base.errors import BratsError
 from bratskit.inference import MODELS_FOLDER
 from bratskit.inference.graph import parameter_shapes
 from bratskit.preprocessing.normalisation import Normalisation

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.study.image_files import image_stem, read_image, read_volume, split_channels
 from bratskit.study.inventory import Candidate, Inventory, ambiguity
 from bratskit.study.names import NNUNET_CHANNEL, read_name, sequences_of_names

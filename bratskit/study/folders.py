@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bratskit.choices import RESULT_MASK_NAME
-from bratskit.errors import BratsError
+from bratskit.base.choices import RESULT_MASK_NAME
+from bratskit.base.errors import BratsError
 from bratskit.study.image_files import image_stem
 from bratskit.study.limits import MAX_UNZIPPED_BYTES, check_file_count
 

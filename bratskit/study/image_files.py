@@ -8,7 +8,7 @@ from pathlib import Path
 import SimpleITK as sitk
 from isal import isal_zlib
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.study.limits import check_voxel_count
 from bratskit.study.nifti import read_nifti
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import prod
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 
 MAX_VOXELS = 500_000_000
 MAX_FIELD_OF_VIEW_MM = 700

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.study.file_roles import file_candidate, file_inventory
 from bratskit.study.folders import study_files
 from bratskit.study.image_files import is_image_file

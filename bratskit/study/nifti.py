@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 from isal import igzip
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.study.limits import check_voxel_count
 
 _CHUNK_BYTES = 1 << 20

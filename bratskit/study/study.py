@@ -4,8 +4,8 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid
+from bratskit.base.errors import BratsError
+from bratskit.spatial.geometry import Grid
 from bratskit.study.limits import MAX_FIELD_OF_VIEW_MM, check_voxel_count
 from bratskit.study.sequences import Sequence
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Study
 

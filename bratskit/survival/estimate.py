@@ -8,8 +8,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.analysis.lesions import natural_basis
-from bratskit.choices import DISCLAIMER, Basis, Estimator, Resection
-from bratskit.errors import BratsError
+from bratskit.base.choices import DISCLAIMER, Basis, Estimator, Resection
+from bratskit.base.errors import BratsError
 from bratskit.radiomics.features import study_features
 from bratskit.radiomics.settings import FeatureSettings
 from bratskit.segmentation.labels import require_parts

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.choices import Resection
+from bratskit.base.choices import Resection
 from bratskit.radiomics.features import labels_on_images, region_mask, voxels_of
 from bratskit.radiomics.region import FEATURE_NAMES, Binning, RegionFeatures
 from bratskit.study.sequences import Sequence

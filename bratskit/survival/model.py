@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from bratskit.choices import Estimator
-from bratskit.errors import BratsError
-from bratskit.files import read_json
+from bratskit.base.choices import Estimator
+from bratskit.base.errors import BratsError
+from bratskit.base.files import read_json
 from bratskit.inference import MODELS_FOLDER
 from bratskit.survival.distribution import Calibration, SurvivalCurves, TimeScale
 from bratskit.survival.inputs import AGE, ImageInputs

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bratskit.errors import BratsError
-from bratskit.stages import Stage
+from bratskit.base.errors import BratsError
+from bratskit.base.stages import Stage
 from bratskit.worker.environment import Environment
 from bratskit.worker.parcels import pack, unpack
 from bratskit.worker.process import Child

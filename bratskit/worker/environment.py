@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from bratskit.choices import Device
-from bratskit.errors import BratsError
+from bratskit.base.choices import Device
+from bratskit.base.errors import BratsError
 from bratskit.inference.devices import present_gpu
 from bratskit.inference.nvidia import NvidiaDriver, nvidia_driver
 from bratskit.worker.process import Child

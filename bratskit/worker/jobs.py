@@ -8,17 +8,17 @@ from typing import Any
 
 import SimpleITK as sitk
 
-from bratskit.errors import BratsError
-from bratskit.export.result_folder import load_result
-from bratskit.export.result_saving import save_result
-from bratskit.files import staged_file
+from bratskit.base.errors import BratsError
+from bratskit.base.files import staged_file
+from bratskit.base.stages import Stage, StageClock
 from bratskit.preprocessing.inspection import recognise_series
 from bratskit.preprocessing.prepare import prepare
 from bratskit.segmentation.second_opinion import second_opinion
 from bratskit.segmentation.segmenter import Segmenter
 from bratskit.segmentation.stored import StoredResult
-from bratskit.stages import Stage, StageClock
-from bratskit.study.dicom.link import describe_origin
+from bratskit.storage.result_folder import load_result
+from bratskit.storage.result_saving import save_result
+from bratskit.study.dicom.link import DicomLink
 from bratskit.study.loading import load_study
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import DicomOrigin, Study
@@ -32,7 +32,7 @@ def _segmenter(weights_changed: int, **options: Any) -> Segmenter:
 
 
 def _dicom_facts(origin: DicomOrigin | None) -> Fields:
-    return {"link": describe_origin(origin), "age_years": origin.age_years} if origin else {}
+    return {"link": vars(DicomLink.to(origin)), "age_years": origin.age_years} if origin else {}
 
 
 class Jobs:
@@ -101,13 +101,13 @@ class Jobs:
         return f"Wrote {folder}."
 
     def export(self, result: Fields, form: str, output: str, overwrite: bool) -> str:
-        from bratskit.export.formats import export_result
+        from bratskit.exam.exporting import export_result
 
         return export_result(StoredResult(**result), form, Path(output), overwrite=overwrite)
 
     def report(self, result: Fields, measured: Fields, options: Fields, output: str) -> str:
-        from bratskit.export.dossier import ReportOptions
-        from bratskit.export.report import report_html
+        from bratskit.report.page import report_html
+        from bratskit.storage.dossier import ReportOptions
 
         stored, chosen = StoredResult(**result), ReportOptions(**options)
         with staged_file(Path(output)) as path:
@@ -127,8 +127,8 @@ class Jobs:
         self, images: dict[Sequence, sitk.Image], are_aligned: bool, mask: sitk.Image, patient: Fields, params: str
     ) -> Fields:
         """The features, and the survival estimate or the reason for none."""
-        from bratskit.export.dossier import ReportOptions
         from bratskit.radiomics.features import default_settings, settings_record, study_features
+        from bratskit.storage.dossier import ReportOptions
         from bratskit.survival.wording import describe_estimate
 
         self._on_stage(Stage.PREPARE)

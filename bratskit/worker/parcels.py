@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 
 
 def pack(content: Any, folder: Path) -> str:

@@ -6,7 +6,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from bratskit.errors import USER_ERRORS, one_line
+from bratskit.base.errors import USER_ERRORS, one_line
 from bratskit.worker.client import EVENTS_FILE
 from bratskit.worker.jobs import Jobs
 from bratskit.worker.parcels import pack, unpack

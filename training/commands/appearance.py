@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.files import staged_file
+    from bratskit.base.files import staged_file
     from training.appearance import fit_appearance
     from training.cases import find_cases
 

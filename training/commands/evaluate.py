@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bratskit.base.errors import BratsError
 from bratskit.cli.options import add_model_options, segmenter_from
 from bratskit.cli.printing import print_table
-from bratskit.errors import BratsError
 from training.commands.prepare import add_data_arguments
 
 
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.files import check_writable, read_json
+    from bratskit.base.files import check_writable, read_json
     from training.cases import find_cases, patient_of
     from training.segmentation.evaluation import write_evaluation
     from training.segmentation.fit import RUN_FILE, WEIGHTS

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from bratskit.choices import Device
+from bratskit.base.choices import Device
 from bratskit.cli.values import positive
 from training.commands.prepare import add_data_arguments, add_recipe_argument
 

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bratskit.base.errors import BratsError
 from bratskit.cli.values import whole_number
-from bratskit.errors import BratsError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
-    from bratskit.files import check_writable
+    from bratskit.base.files import check_writable
     from bratskit.survival.inputs import ImageInputs
     from training.survival import own_cohort, runs
     from training.survival.clinical import read_clinical

@@ -9,13 +9,13 @@ import SimpleITK as sitk
 from rich.progress import track
 
 from bratskit import __version__
-from bratskit.errors import BratsError
-from bratskit.files import staged_file
-from bratskit.geometry import labels_on
+from bratskit.base.errors import BratsError
+from bratskit.base.files import staged_file
+from bratskit.preprocessing.network_input import network_input
 from bratskit.preprocessing.prepare import prepare
 from bratskit.segmentation.labels import TUMOR_PARTS, Label
-from bratskit.segmentation.predictor import network_input
 from bratskit.segmentation.weights import NetworkSpec
+from bratskit.spatial.geometry import labels_on
 from training.cases import Case
 
 # The fifth channel of a cached volume: outside the brain, healthy brain, then the tumor's parts.

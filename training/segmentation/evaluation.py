@@ -11,10 +11,10 @@ from rich.progress import track
 
 from bratskit.analysis.focus import tumor_focus
 from bratskit.analysis.scores import Scores, evaluate
-from bratskit.errors import BratsError
-from bratskit.export.overlay import overlay_sheet
-from bratskit.export.tables import write_csv
-from bratskit.files import staged_folder
+from bratskit.base.errors import BratsError
+from bratskit.base.files import staged_folder
+from bratskit.formats.tables import write_csv
+from bratskit.rendering.overlay import overlay_sheet
 from bratskit.segmentation.labels import Region
 from bratskit.segmentation.segmenter import Segmenter
 from bratskit.study.sequences import Sequence

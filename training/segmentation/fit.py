@@ -16,9 +16,9 @@ from torch import distributed
 from torch.utils.data import DataLoader
 from torch.utils.tensorboard import SummaryWriter
 
-from bratskit.choices import Device
-from bratskit.errors import BratsError
-from bratskit.files import read_json, staged_file, write_json
+from bratskit.base.choices import Device
+from bratskit.base.errors import BratsError
+from bratskit.base.files import read_json, staged_file, write_json
 from bratskit.inference.devices import choose_device
 from bratskit.segmentation.weights import Weights
 from training.cases import Case

@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
-from bratskit.files import staged_file
+from bratskit.base.files import staged_file
 from bratskit.inference.torch_runtime import GraphModule, channels_last
 from bratskit.segmentation.weights import Weights, save_weights
 from training.segmentation.losses import supervised_loss

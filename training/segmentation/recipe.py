@@ -4,8 +4,8 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from bratskit.choices import Model
-from bratskit.errors import BratsError
+from bratskit.base.choices import Model
+from bratskit.base.errors import BratsError
 from bratskit.preprocessing.normalisation import Normalisation
 from bratskit.segmentation.weights import NetworkSpec
 

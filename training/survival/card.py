@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bratskit.choices import DISCLAIMER
+from bratskit.base.choices import DISCLAIMER
 from bratskit.survival.model import SurvivalModel
 
 _ROWS = {

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from bratskit.choices import Resection
-from bratskit.errors import BratsError
+from bratskit.base.choices import Resection
+from bratskit.base.errors import BratsError
 from training.survival.tables import Row, Table, plain, read_table
 
 # Column names, in lower case and without punctuation, the preferred first.

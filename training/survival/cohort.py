@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.survival.inputs import RESECTION_PREFIX, clinical_inputs
 from training.survival.clinical import Patient
 

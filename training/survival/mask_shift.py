@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.segmenter import Segmenter
 from bratskit.survival.estimate import estimate_survival
 from training.cases import find_cases

@@ -7,9 +7,9 @@ from typing import Any
 
 from rich.progress import track
 
-from bratskit.errors import BratsError
-from bratskit.export.feature_table import settings_path
-from bratskit.files import read_json
+from bratskit.base.errors import BratsError
+from bratskit.base.files import read_json
+from bratskit.formats.feature_table import settings_path
 from bratskit.preprocessing.prepare import prepare
 from bratskit.radiomics.features import study_features
 from bratskit.radiomics.settings import REGIONS, FeatureSettings

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bratskit.choices import Estimator
-from bratskit.files import staged_folder
+from bratskit.base.choices import Estimator
+from bratskit.base.files import staged_folder
 from bratskit.survival.inputs import ImageInputs
 from bratskit.survival.model import SurvivalModel, save_model, shipped_path
 from training.survival.card import card_text

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bratskit.errors import BratsError
-from bratskit.export.tables import FORMULA_STARTS
+from bratskit.base.errors import BratsError
+from bratskit.formats.tables import FORMULA_STARTS
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "unknown", "not available", "not applicable"}
 _COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")

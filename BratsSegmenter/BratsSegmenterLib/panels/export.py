@@ -8,7 +8,7 @@ import SimpleITK as sitk
 import slicer
 from slicer.i18n import tr as _
 
-from bratskit.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME, ExportFormat
+from bratskit.base.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME, ExportFormat
 from BratsSegmenterLib.controls import fill_combo, resection_names, show_patient
 from BratsSegmenterLib.panels.panel import Panel
 from BratsSegmenterLib.scene import nodes

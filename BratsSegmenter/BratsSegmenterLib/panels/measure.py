@@ -7,7 +7,7 @@ import SimpleITK as sitk
 from slicer.i18n import tr as _
 
 from bratskit.analysis.measurements import lesion_notes
-from bratskit.choices import Basis, Plane
+from bratskit.base.choices import Basis, Plane
 from bratskit.segmentation.stored import mask_digest
 from BratsSegmenterLib.controls import fill_checklist, fill_combo, select, ticked_rows
 from BratsSegmenterLib.panels.panel import Panel

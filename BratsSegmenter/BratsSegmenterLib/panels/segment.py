@@ -6,7 +6,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from bratskit.choices import Device, Model
+from bratskit.base.choices import Device, Model
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.controls import fill_combo, select
 from BratsSegmenterLib.panels.panel import Panel

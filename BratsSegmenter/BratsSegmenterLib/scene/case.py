@@ -9,9 +9,9 @@ import slicer
 
 from bratskit.analysis.corrections import Edit
 from bratskit.analysis.measurements import Context
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, mask_digest
+from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene import segments
 from BratsSegmenterLib.scene.geometry import Node, add_volume, grid_of, image_of, to_world

@@ -9,8 +9,8 @@ import slicer.util
 import vtk
 from vtk.util import numpy_support
 
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid, flip_ras_lps
+from bratskit.base.errors import BratsError
+from bratskit.spatial.geometry import Grid, flip_ras_lps
 
 Node = Any
 _FLIP = np.diag([*flip_ras_lps((1, 1, 1)), 1])

@@ -5,7 +5,7 @@ from typing import Any
 
 import slicer
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.study.names import sequences_of_names
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene.case import IS_DERIVED

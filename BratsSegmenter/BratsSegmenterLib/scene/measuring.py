@@ -10,8 +10,8 @@ import slicer
 
 from bratskit.analysis.lesions import Lesion
 from bratskit.analysis.measurements import MAX_TARGETS, Measurements, measure
-from bratskit.choices import Plane
-from bratskit.errors import BratsError
+from bratskit.base.choices import Plane
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.volumes import VOLUME_NAMES
 from BratsSegmenterLib.scene import nodes
 from BratsSegmenterLib.scene.case import Case

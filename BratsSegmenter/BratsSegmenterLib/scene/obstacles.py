@@ -8,7 +8,7 @@ import slicer
 import vtk
 
 from bratskit.analysis.planning import Obstacle, mask_obstacle
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from BratsSegmenterLib.scene import nodes, segments
 from BratsSegmenterLib.scene.case import IS_DERIVED
 from BratsSegmenterLib.scene.geometry import Node, to_ras

@@ -1,6 +1,6 @@
 """Age and resection belong to a segmentation, so that they never carry over to another patient's."""
 
-from bratskit.choices import Resection
+from bratskit.base.choices import Resection
 from BratsSegmenterLib.scene.geometry import Node
 from BratsSegmenterLib.scene.nodes import recall, remember
 

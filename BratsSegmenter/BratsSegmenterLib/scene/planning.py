@@ -8,8 +8,8 @@ import SimpleITK as sitk
 
 from bratskit.analysis import planning
 from bratskit.analysis.focus import tumor_focus
-from bratskit.errors import BratsError
-from bratskit.files import staged_file, write_json
+from bratskit.base.errors import BratsError
+from bratskit.base.files import staged_file, write_json
 from bratskit.segmentation.labels import Label, Region
 from bratskit.segmentation.stored import BRAIN_MASK, mask_digest
 from BratsSegmenterLib.scene import nodes, segments, views

@@ -7,10 +7,10 @@ import SimpleITK as sitk
 import slicer
 import vtk
 
-from bratskit import boxes
 from bratskit.analysis.corrections import Edit
-from bratskit.geometry import Grid, labels_on
 from bratskit.segmentation.labels import PAINT_ORDER, Label, label_of_segment, labels_in
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, labels_on
 from BratsSegmenterLib.scene.geometry import Node, labelmap_of, voxels_of
 
 TERMINOLOGY_TAG = "TerminologyEntry"

@@ -7,9 +7,9 @@ from bratskit import BratsError, Label, Region
 from bratskit.analysis import corrections
 from bratskit.analysis.focus import tumor_focus
 from bratskit.analysis.review import Review
-from bratskit.geometry import Grid
 from bratskit.segmentation.labels import likeliest_labels
 from bratskit.segmentation.stored import probability_image
+from bratskit.spatial.geometry import Grid
 from Testing.support.grids import ellipsoid, grid_of
 from Testing.support.studies import array, command, whole_dice
 

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import bratskit
 from bratskit import BratsError, Label, compare
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.grids import ellipsoid
 from Testing.support.scanner import rescan

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from bratskit import BratsError, Label, measure
 from bratskit.analysis.measurements import Context
 from bratskit.analysis.midline import Midline
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 from Testing.support.grids import ellipsoid, grid_of
 from Testing.support.studies import command
 

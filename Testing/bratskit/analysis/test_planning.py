@@ -7,7 +7,7 @@ import SimpleITK as sitk
 from bratskit import Region
 from bratskit.analysis import planning
 from bratskit.analysis.focus import tumor_focus
-from bratskit.geometry import Grid, flip_ras_lps
+from bratskit.spatial.geometry import Grid, flip_ras_lps
 from Testing.support.grids import ellipsoid, grid_of, patient_points
 from Testing.support.studies import array, command, refusal
 

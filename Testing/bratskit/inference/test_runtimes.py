@@ -7,16 +7,16 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bratskit import boxes
-from bratskit.choices import Model
+from bratskit.base.choices import Model
 from bratskit.inference.graph import parameter_shapes
 from bratskit.inference.openvino_runtime import OpenVinoRuntime
 from bratskit.inference.tiling import tiles
 from bratskit.inference.torch_runtime import GraphModule, TorchRuntime
 from bratskit.preprocessing.brain_network import linknet
+from bratskit.preprocessing.network_input import network_input
 from bratskit.segmentation.architectures import unet2d, unet3d
-from bratskit.segmentation.predictor import network_input
 from bratskit.segmentation.weights import shipped_weights
+from bratskit.spatial import boxes
 from Testing.support.data import REPOSITORY
 
 NETWORKS = {

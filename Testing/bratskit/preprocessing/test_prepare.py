@@ -4,9 +4,9 @@ import SimpleITK as sitk
 
 import bratskit
 from bratskit import BratsError, Study
-from bratskit.geometry import Grid, labels_on
 from bratskit.preprocessing import alignment
 from bratskit.preprocessing.prepare import prepare
+from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.data import DATA, REAL_CASE, needs_data
 from Testing.support.dicom_writer import write_exam

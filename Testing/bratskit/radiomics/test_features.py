@@ -8,11 +8,11 @@ from scipy import ndimage
 
 import bratskit
 from bratskit import BratsError
-from bratskit.geometry import Grid, labels_on
 from bratskit.preprocessing.prepare import prepare
 from bratskit.radiomics.features import region_mask, study_features
 from bratskit.radiomics.region import FEATURE_NAMES, Binning, RegionFeatures
 from bratskit.radiomics.settings import FeatureSettings
+from bratskit.spatial.geometry import Grid, labels_on
 from Testing.support.data import DATA, REAL_CASE, needs_data
 from Testing.support.grids import grid_of
 from Testing.support.pyradiomics_reference import reference_extractor

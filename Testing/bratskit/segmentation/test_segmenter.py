@@ -7,12 +7,12 @@ import torch
 
 import bratskit
 from bratskit import Label, Segmenter, Study
-from bratskit.choices import Device, Model
-from bratskit.geometry import Grid, resample
+from bratskit.base.choices import Device, Model
 from bratskit.inference.torch_runtime import TorchRuntime
 from bratskit.segmentation import predictor
 from bratskit.segmentation.postprocessing import clean_labels
 from bratskit.segmentation.weights import shipped_weights
+from bratskit.spatial.geometry import Grid, resample
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.data import REAL_CASE, needs_data
 from Testing.support.grids import grid_of

@@ -11,8 +11,8 @@ from pydicom import examples, uid
 from pydicom.fileset import FileSet
 
 from bratskit import BratsError, load_study
-from bratskit.geometry import Grid, oriented
 from bratskit.preprocessing.inspection import inspect_study
+from bratskit.spatial.geometry import Grid, oriented
 from bratskit.study.dicom.series import scan_series
 from bratskit.study.dicom.volume import read_series
 from Testing.support.dicom_writer import HEADERS, IDENTIFIERS, write_enhanced, write_exam, write_series

@@ -8,7 +8,7 @@ import pytest
 import SimpleITK as sitk
 
 from bratskit import BratsError, load_study
-from bratskit.geometry import Grid
+from bratskit.spatial.geometry import Grid
 from bratskit.study import folders, limits
 from bratskit.study.image_files import read_volume
 from Testing.support.studies import array, write_study

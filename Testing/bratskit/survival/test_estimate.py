@@ -5,7 +5,7 @@ import pytest
 import SimpleITK as sitk
 
 from bratskit import BratsError, estimate_survival
-from bratskit.choices import Estimator
+from bratskit.base.choices import Estimator
 from bratskit.survival.model import load_model, shipped_path
 from Testing.support.dicom_writer import write_exam
 from Testing.support.grids import ellipsoid, grid_of

@@ -6,33 +6,43 @@ again by hashing the entries of its parent.
 
 import hashlib
 import secrets
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from bratskit.study.sequences import Sequence
 from bratskit.study.study import DicomOrigin
 
 
-def fingerprint(text: str, salt: str) -> str:
+@dataclass(frozen=True)
+class DicomLink:
+    """`location` and `series` hold hashes. `exam_date` is DICOM's YYYYMMDD, or empty."""
+
+    salt: str
+    anchor: str
+    location: tuple[str, ...]
+    series: dict[Sequence, str]
+    exam_date: str
+
+    @classmethod
+    def to(cls, origin: DicomOrigin) -> "DicomLink":
+        salt = secrets.token_hex(16)
+        location = tuple(_fingerprint(part, salt) for part in origin.location.parts[1:])
+        series = {sequence: _fingerprint(key, salt) for sequence, key in origin.series_keys.items()}
+        return cls(salt, origin.location.anchor, location, series, origin.exam_date)
+
+    def is_series(self, sequence: Sequence, series_key: str) -> bool:
+        return _fingerprint(series_key, self.salt) == self.series.get(sequence)
+
+    def find_location(self) -> Path | None:
+        """Where the DICOM files were read from, if they are still there."""
+        path = Path(self.anchor)
+        try:
+            for part in self.location:
+                path = next(entry for entry in path.iterdir() if _fingerprint(entry.name, self.salt) == part)
+        except (OSError, StopIteration):
+            return None
+        return path
+
+
+def _fingerprint(text: str, salt: str) -> str:
     return hashlib.sha256((salt + text).encode("utf-8", "surrogatepass")).hexdigest()[:32]
-
-
-def describe_origin(origin: DicomOrigin) -> dict[str, Any]:
-    salt = secrets.token_hex(16)
-    return {
-        "salt": salt,
-        "anchor": origin.location.anchor,
-        "location": [fingerprint(part, salt) for part in origin.location.parts[1:]],
-        "series": {sequence: fingerprint(key, salt) for sequence, key in origin.series_keys.items()},
-        "exam_date": origin.exam_date,
-    }
-
-
-def find_location(link: dict[str, Any]) -> Path | None:
-    """Where the DICOM files were read from, if they are still there."""
-    path = Path(link["anchor"])
-    try:
-        for part in link["location"]:
-            path = next(entry for entry in path.iterdir() if fingerprint(entry.name, link["salt"]) == part)
-    except (OSError, StopIteration):
-        return None
-    return path

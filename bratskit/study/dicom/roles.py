@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from bratskit.errors import BratsError
+from bratskit.base.errors import BratsError
 from bratskit.study.dicom.series import Series, scan_series
 from bratskit.study.dicom.volume import read_series, stack
 from bratskit.study.dicom.weighting import Weighting, weighting_of

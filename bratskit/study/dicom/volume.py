@@ -8,8 +8,8 @@ import pydicom
 import SimpleITK as sitk
 from pydicom.uid import ImplicitVRLittleEndian
 
-from bratskit.errors import BratsError
-from bratskit.geometry import Grid
+from bratskit.base.errors import BratsError
+from bratskit.spatial.geometry import Grid
 from bratskit.study.dicom.headers import Frame
 from bratskit.study.dicom.series import DAMAGED_FILE_ERRORS, Series
 from bratskit.study.limits import check_voxel_count

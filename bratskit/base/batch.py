@@ -1,0 +1,38 @@
+"""Many studies through the same stages, each stage working on another study."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from bratskit.base.errors import USER_ERRORS, as_user_error
+
+
+def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any]) -> Iterator[Any]:
+    """Each item's result in order, or the error that stopped it. Only one item a stage is held at a time."""
+    pools = [ThreadPoolExecutor(1) for _ in stages]
+    under_way: deque[Future[Any]] = deque()
+
+    def finished() -> Any:
+        try:
+            return under_way.popleft().result()
+        except USER_ERRORS as error:
+            return as_user_error(error)
+
+    try:
+        for item in items:
+            future = pools[0].submit(stages[0], item)
+            for pool, stage in zip(pools[1:], stages[1:], strict=True):
+                future = pool.submit(_after, future, stage)
+            under_way.append(future)
+            if len(under_way) == len(stages):
+                yield finished()
+        while under_way:
+            yield finished()
+    finally:
+        for pool in reversed(pools):
+            pool.shutdown(cancel_futures=True)
+
+
+def _after(earlier: Future[Any], stage: Callable[[Any], Any]) -> Any:
+    return stage(earlier.result())

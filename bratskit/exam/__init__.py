@@ -1,0 +1,1 @@
+"""The exam: what every feature takes, and every interface calls."""

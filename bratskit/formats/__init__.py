@@ -1,0 +1,1 @@
+"""Files that other programs read and write: masks, DICOM objects, surfaces and tables."""

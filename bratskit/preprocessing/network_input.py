@@ -1,0 +1,23 @@
+"""A prepared study as the networks take it."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from bratskit.preprocessing.normalisation import Normalisation, normalise
+from bratskit.preprocessing.prepare import PreparedStudy
+from bratskit.spatial import boxes
+from bratskit.study.sequences import Sequence
+
+
+def network_input(prepared: PreparedStudy, normalisation: Normalisation, side_multiple: int = 1) -> np.ndarray:
+    """The normalised sequences (4, z, y, x), padded at their far ends. A missing one is all zeros."""
+    images = np.zeros((len(Sequence), *(n + -n % side_multiple for n in prepared.grid.shape)), np.float32)
+    channels = dict(zip(Sequence, images[:, *boxes.whole(prepared.grid.shape)], strict=True))
+    with ThreadPoolExecutor() as pool:
+        list(
+            pool.map(
+                lambda s: normalise(prepared.voxels[s], prepared.brain, normalisation, channels[s]), prepared.voxels
+            )
+        )
+    return images

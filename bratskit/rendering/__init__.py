@@ -1,0 +1,1 @@
+"""Pictures of a mask, drawn without a graphics card."""

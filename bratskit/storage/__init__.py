@@ -1,0 +1,1 @@
+"""Result folders: an exam on disk."""
