@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from bratskit.base.errors import BratsError
 from bratskit.cli import options
+from bratskit.cli.advice import error_line
 from bratskit.cli.printing import print_json, print_table, print_warnings
 
 
@@ -18,10 +18,10 @@ def run(arguments: Namespace) -> None:
     options.study_loaders(arguments)
     report = inspect_study(arguments.study, options.named_sequences(arguments))
     if arguments.json:
-        print_json(report)
+        print_json(report | {"problem": report["problem"] and error_line(report["problem"])})
     else:
         columns = ["id", "role", "description", "images", "note"]
         print_table(columns, ([str(row[column] or "") for column in columns] for row in report["series"]))
         print_warnings(report["warnings"])
     if report["problem"]:
-        raise BratsError(report["problem"])
+        raise report["problem"]

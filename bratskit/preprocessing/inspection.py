@@ -19,7 +19,7 @@ def inspect_study(location: Location | None, named: Mapping[Sequence, Location])
             if not problem:
                 _settle(inventory)
         except BratsError as error:
-            problem = str(error)
+            problem = error
     series = [
         {
             "id": c.id,
@@ -57,6 +57,6 @@ def recognise_series(files: list[Path]) -> dict[Sequence, Path]:
 
     inventory = dicom_inventory(None, files, {}, {}, set()) or Inventory([])
     if inventory.problem:
-        raise BratsError(inventory.problem)
+        raise inventory.problem
     _settle(inventory)
     return {sequence: candidate.first_file for sequence, candidate in inventory.roles.items() if candidate.first_file}

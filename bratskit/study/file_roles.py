@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bratskit.base.errors import BratsError
 from bratskit.study.image_files import image_stem, read_image, read_volume, split_channels
-from bratskit.study.inventory import Candidate, Inventory, ambiguity
+from bratskit.study.inventory import Candidate, Inventory, ambiguity, which_is_which
 from bratskit.study.names import NNUNET_CHANNEL, read_name, sequences_of_names
 from bratskit.study.sequences import Sequence
 
@@ -31,6 +31,8 @@ def file_inventory(root: Path, paths: list[Path], settled: Mapping[Sequence, Pat
     candidates = [file_candidate(path, path.relative_to(root).as_posix(), "file name") for path in paths]
     inventory = Inventory(candidates)
     taken = {path.resolve() for path in settled.values()}
+    for candidate, path, guess in zip(candidates, paths, guesses, strict=True):
+        candidate.is_unknown = not guess and path in unnamed and path.resolve() not in taken
     for sequence in Sequence:
         named = [
             c for c, p, g in zip(candidates, paths, guesses, strict=True) if g is sequence and p.resolve() not in taken
@@ -40,11 +42,11 @@ def file_inventory(root: Path, paths: list[Path], settled: Mapping[Sequence, Pat
         if len(named) == 1:
             inventory.roles[sequence] = named[0]
         else:
-            inventory.problem = inventory.problem or ambiguity(sequence, [candidate.id for candidate in named])
+            inventory.problem = inventory.problem or ambiguity(sequence, named)
     if not inventory.roles and not settled and any(NNUNET_CHANNEL.search(stem) for stem in stems):
-        inventory.problem = (
-            "Files named _0000 to _0003 are in an order that differs between data sets. "
-            "Say which is which with --flair, --t1, --t1ce and --t2."
+        inventory.problem = BratsError(
+            "Files named _0000 to _0003 are in an order that differs between data sets.",
+            *which_is_which(Sequence, candidates),
         )
     return inventory
 
@@ -54,8 +56,8 @@ def _four_channel_inventory(path: Path) -> Inventory:
     channels = split_channels(read_image(path))
     if len(channels) != len(Sequence):
         raise BratsError(
-            f"{path} holds {len(channels)} volume(s), not a study. Give a study's folder, "
-            "a four-channel file, or each sequence with --flair, --t1, --t1ce and --t2."
+            f"{path} holds {len(channels)} volume(s), and its name does not say which sequence it is.",
+            *which_is_which(Sequence, [file_candidate(path, path.name, "")]),
         )
 
     roles = {

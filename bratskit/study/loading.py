@@ -10,10 +10,11 @@ from bratskit.base.errors import BratsError
 from bratskit.study.file_roles import file_candidate, file_inventory
 from bratskit.study.folders import study_files
 from bratskit.study.image_files import is_image_file
-from bratskit.study.inventory import Inventory
+from bratskit.study.inventory import Inventory, listed, which_is_which
 from bratskit.study.sequences import Sequence
-from bratskit.study.study import MIN_SEQUENCES, MIN_SLICES, Location, Study, require_enough
+from bratskit.study.study import MIN_SLICES, Location, Study, require_enough
 
+_NEARLY_WHOLE = 3
 _SERIES_ID = re.compile(r"\d+([a-zA-Z]\d*)?")
 
 
@@ -29,7 +30,7 @@ def load_study(location: Location | None = None, **named: Location | None) -> St
 
 def read_study(inventory: Inventory) -> Study:
     if inventory.problem:
-        raise BratsError(inventory.problem)
+        raise inventory.problem
     roles = inventory.roles
     require_enough(set(roles))
     with ThreadPoolExecutor() as pool:
@@ -64,7 +65,7 @@ def take_inventory(location: Location | None, named: Mapping[Sequence, Location]
         # One stray image beside DICOM files is no four-channel study.
         beside_dicom = len(images) == 1 and len(others) >= MIN_SLICES
         inventory = file_inventory(root, images, paths) if images and not beside_dicom else None
-        has_study = inventory and (inventory.problem or len(inventory.roles) + len(paths) >= MIN_SEQUENCES)
+        has_study = inventory and (inventory.problem or len(inventory.roles) + len(paths) >= _NEARLY_WHOLE)
         if series_ids or series_folders or (others and not has_study):
             from bratskit.study.dicom.roles import dicom_inventory
 
@@ -77,4 +78,18 @@ def take_inventory(location: Location | None, named: Mapping[Sequence, Location]
             raise BratsError(f"No study found in {location}: no FLAIR, T1, T1ce or T2 as DICOM, NIfTI, NRRD or MHA.")
         inventory = inventory or Inventory([])
         inventory.roles |= {s: file_candidate(path, str(path), "chosen by the user") for s, path in image_paths.items()}
+        _mind_unknown_images(inventory, is_guided=bool(named))
         yield inventory
+
+
+def _mind_unknown_images(inventory: Inventory, is_guided: bool) -> None:
+    """An image that went unrecognised may be a sequence that the study seems to lack."""
+    unknown = [candidate for candidate in inventory.candidates if candidate.is_unknown]
+    missing = [sequence for sequence in Sequence if sequence not in inventory.roles]
+    if inventory.problem or not unknown:
+        return
+    if len(inventory.roles) >= _NEARLY_WHOLE or is_guided:
+        inventory.warnings.append(f"Not recognised, and left unused: {listed(unknown)}.")
+    else:
+        message = f"Some sequences were not found, and these images were not recognised: {listed(unknown)}."
+        inventory.problem = BratsError(message, *which_is_which(missing, unknown))

@@ -1,10 +1,11 @@
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 import SimpleITK as sitk
 
-from bratskit.base.errors import BratsError
+from bratskit.base.errors import BratsError, Choice, Option
 from bratskit.spatial.geometry import Grid
 from bratskit.study.limits import MAX_FIELD_OF_VIEW_MM, check_voxel_count
 from bratskit.study.sequences import Sequence
@@ -13,6 +14,7 @@ Location = str | PathLike[str]
 
 MIN_SEQUENCES = 3
 MIN_SLICES = 8
+_REFERENCE_ORDER = (Sequence.T1CE, Sequence.T1, Sequence.FLAIR)
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class DicomOrigin:
 
 @dataclass(frozen=True)
 class Study:
-    """Three or four sequences of one exam, each on its own grid.
+    """The sequences of one exam, each on its own grid. Any set with a T1ce or a FLAIR will do.
 
     `sources` says how each got its role. `contrast_unknown` is set where no header told the T1 from the T1ce;
     `ordered_by_time` then says whether the T1ce is at least the later one.
@@ -63,17 +65,26 @@ class Study:
     @property
     def reference(self) -> Sequence:
         """The sequence that the others are aligned to, and whose grid the result lies on."""
-        return Sequence.T1CE if Sequence.T1CE in self.images else Sequence.T1
+        return reference_of(self.images)
 
     @property
     def missing(self) -> list[Sequence]:
         return [sequence for sequence in Sequence if sequence not in self.images]
 
 
-def require_enough(found: set[Sequence], where: str = "The study") -> None:
-    if len(found) < MIN_SEQUENCES:
-        missing = [sequence for sequence in Sequence if sequence not in found]
-        raise BratsError(
-            f"{where} has no {' and no '.join(sequence.display_name for sequence in missing)}; at least three of the "
-            f"four sequences are needed. Name any that went unrecognised with {', '.join(f'--{s}' for s in missing)}."
-        )
+def reference_of(sequences: Collection[Sequence]) -> Sequence:
+    """The sequence that the others are aligned to: the T1ce, else the T1, else the FLAIR. Refuses too few."""
+    require_enough(sequences)
+    return next(sequence for sequence in _REFERENCE_ORDER if sequence in sequences)
+
+
+def is_enough(sequences: Collection[Sequence]) -> bool:
+    """Whether a tumor can be outlined from these sequences."""
+    return Sequence.T1CE in sequences or Sequence.FLAIR in sequences
+
+
+def require_enough(sequences: Collection[Sequence], unused: tuple[Option, ...] = ()) -> None:
+    """Refuse a set with neither a T1ce nor a FLAIR. `unused` holds the images that might be one."""
+    if not is_enough(sequences):
+        choices = [Choice(needed.value, "name one", unused) for needed in (Sequence.T1CE, Sequence.FLAIR)]
+        raise BratsError("The study has no T1ce and no FLAIR, and needs at least one of the two.", *choices)

@@ -11,6 +11,7 @@ from pydicom import examples, uid
 from pydicom.fileset import FileSet
 
 from bratskit import BratsError, load_study
+from bratskit.cli.advice import error_line
 from bratskit.preprocessing.inspection import inspect_study
 from bratskit.spatial.geometry import Grid, oriented
 from bratskit.study.dicom.series import scan_series
@@ -43,7 +44,7 @@ def assert_study(study, images):
 
 def roles(folder, **named):
     report = inspect_study(folder, named)
-    return report["problem"] or report["roles"]
+    return error_line(report["problem"]) if report["problem"] else report["roles"]
 
 
 USUAL = {"flair": "3", "t1": "4", "t1ce": "9", "t2": "5"}
@@ -173,14 +174,14 @@ def test_the_images_tell_two_untagged_t1s_apart(images, tmp_path, times, numbers
 
 def test_a_clock_that_contradicts_the_images_is_asked_about(images, tmp_path):
     write_exam(images, tmp_path, t1ce=UNTAGGED | {"SeriesTime": "090000"})
-    assert "earlier one shows more contrast. Choose with --t1 and --t1ce" in roles(tmp_path)
+    assert "earlier one shows more contrast" in roles(tmp_path)
     assert roles(tmp_path, t1ce="9") == USUAL
 
 
 def test_a_repeated_series_is_asked_about_unless_one_is_3d(tiny, tmp_path):
     write_exam(tiny, tmp_path)
     write_series(tiny["t2"], tmp_path / "again", **HEADERS["flair"] | {"SeriesNumber": 11})
-    assert "series 3 (t2_tirm_tra_dark-fluid), series 11" in roles(tmp_path)
+    assert "series 3, series 11" in roles(tmp_path)
     assert "--flair" in roles(tmp_path)
     assert_study(load_study(tmp_path, flair="3"), tiny)
     assert_study(load_study(**{name: tmp_path / f"SE{i}" for i, name in enumerate(tiny)}), tiny)

@@ -55,21 +55,28 @@ def test_a_fourth_size_of_one_and_the_decathlon_file(images, tmp_path):
 
 def test_nnunet_names_are_asked_about(images, tmp_path):
     write_study(dict(enumerate(images.values())), tmp_path, "case_{:04d}.nii")
-    with pytest.raises(BratsError, match=r"_0000.*--flair"):
+    with pytest.raises(BratsError, match=r"_0000"):
         load_study(tmp_path)
     assert_same(load_study(tmp_path, **{s: f"case_{i:04d}.nii" for i, s in enumerate(images)}), images)
 
 
 def test_two_candidates_are_named_and_an_option_settles_it(images, tmp_path):
     write_study(images | {"t2_repeat": images["flair"]}, tmp_path)
-    with pytest.raises(BratsError, match=r"case_t2.nii.gz, case_t2_repeat.nii.gz.*--t2"):
+    with pytest.raises(BratsError, match=r"case_t2.nii.gz, case_t2_repeat.nii.gz"):
         load_study(tmp_path)
     assert_same(load_study(tmp_path, t2=tmp_path / "case_t2.nii.gz"), images)
 
 
-def test_two_sequences_are_too_few(images, tmp_path):
-    with pytest.raises(BratsError, match="no T1 and no T2"):
-        load_study(write_study({s: images[s] for s in ("flair", "t1ce")}, tmp_path))
+@pytest.mark.parametrize(
+    ("given", "reference"), [("flair t1ce", "t1ce"), ("t1ce", "t1ce"), ("flair t1", "t1"), ("flair t2", "flair")]
+)
+def test_a_t1ce_or_a_flair_is_enough(images, tmp_path, given, reference):
+    assert load_study(write_study({s: images[s] for s in given.split()}, tmp_path)).reference == reference
+
+
+def test_a_t1_and_a_t2_are_too_few(images, tmp_path):
+    with pytest.raises(BratsError, match="no T1ce and no FLAIR"):
+        load_study(write_study({s: images[s] for s in ("t1", "t2")}, tmp_path))
 
 
 def test_scaled_integers_give_their_real_values(tmp_path):

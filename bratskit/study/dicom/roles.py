@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from bratskit.base.errors import BratsError
+from bratskit.base.errors import BratsError, Choice
 from bratskit.study.dicom.series import Series, scan_series
 from bratskit.study.dicom.volume import read_series, stack
 from bratskit.study.dicom.weighting import Weighting, weighting_of
@@ -40,7 +40,9 @@ def dicom_inventory(
     usable = {series: weighting for series, weighting in weightings.items() if weighting.sequence}
     exams = {series.exam for series in chosen.values() or usable}
     if len(exams) > 1:
-        inventory.problem = _mixed_exams(list(chosen.values() or usable), bool(chosen))
+        t1s = [candidates[series].option for series in usable if usable[series].sequence is Sequence.T1]
+        choices = [] if chosen else [Choice(Sequence.T1CE.value, "pick an exam by its T1ce", tuple(t1s))]
+        inventory.problem = BratsError(_mixed_exams(list(chosen.values() or usable), bool(chosen)), *choices)
         return inventory
     free = {s: weighting for s, weighting in usable.items() if s.exam in exams and s not in chosen.values()}
     options = {
@@ -55,7 +57,7 @@ def dicom_inventory(
         if len(best) == 1:
             chosen[sequence] = best[0]
         else:
-            inventory.problem = inventory.problem or ambiguity(sequence, [series.name for series in best])
+            inventory.problem = inventory.problem or ambiguity(sequence, [candidates[series] for series in best])
 
     inventory.roles = {sequence: candidates[series] for sequence, series in chosen.items()}
     inventory.warnings += [
@@ -132,7 +134,7 @@ def _by_id(found: list[Series], series_id: str) -> Series:
     for series in found:
         if series.id == series_id.lower():
             return series
-    raise BratsError(f"There is no series {series_id}. `bratskit inspect` lists the ids.")
+    raise BratsError(f"There is no series {series_id}.")
 
 
 def _in_files(found: list[Series], sequence: Sequence, files: set[Path]) -> Series:
@@ -149,5 +151,5 @@ def _mixed_exams(mixed: list[Series], by_user: bool) -> str:
     patients = len({series.first.patient for series in mixed})
     what = f"{patients} different patients" if patients > 1 else f"{len(exams)} exams of different days"
     groups = "; ".join(f"series {', '.join(ids)}" for ids in list(exams.values())[:6])
-    advice = "Choose series of one exam." if by_user else "Give one exam's folder, or choose its T1ce with --t1ce."
+    advice = "Choose series of one exam." if by_user else "Give one exam's folder."
     return f"The series belong to {what} ({groups}), which are never mixed. {advice}"
