@@ -10,11 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-LONG_SURVIVAL_DAYS = 300
-# BraTS's classes part at 10 and 15 months.
-CLASS_LIMITS_DAYS = np.array([10, 15]) * 365.25 / 12
-CLASS_NAMES = ("short", "mid", "long")
-INTERVAL_COVERAGE = 0.8
+from bratskit.survival.estimate_record import CLASS_LIMITS_DAYS, INTERVAL_COVERAGE, LONG_SURVIVAL_DAYS
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,21 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.analysis.lesions import natural_basis
-from bratskit.base.choices import DISCLAIMER, Basis, Estimator, Resection
-from bratskit.base.errors import BratsError
+from bratskit.base.choices import Basis, Estimator, Resection
+from bratskit.base.errors import BratsError, Choice
 from bratskit.radiomics.features import study_features
 from bratskit.radiomics.settings import FeatureSettings
 from bratskit.segmentation.labels import require_parts
 from bratskit.segmentation.volumes import volumes_ml
 from bratskit.study.sequences import Sequence
 from bratskit.survival import inputs
-from bratskit.survival.distribution import CLASS_NAMES, INTERVAL_COVERAGE, Calibration, SurvivalCurves
+from bratskit.survival.distribution import Calibration, SurvivalCurves
+from bratskit.survival.estimate_record import Curves, Estimate, Influence, Outlook, SurvivalClass
 from bratskit.survival.inputs import RESECTION_PREFIX, ImageInputs
 from bratskit.survival.model import SurvivalModel, load_model
+from bratskit.survival.patient import Idh, Mgmt, Patient
 
 ASSUMPTIONS = ("a newly diagnosed glioblastoma in an adult", "a pre-operative scan", "days counted from surgery")
-CATEGORY_NAMES = {"short": "under 300 days", "long": "300 days and over"}
 _ADULT_YEARS = (18, 100)
 # An input is far out where it lies beyond the cohort's range by this share of that range.
 _FAR_OUT = 0.2
@@ -38,12 +39,29 @@ def estimate_survival(
     resection: Resection | str = Resection.UNKNOWN,
     estimator: str | Path = Estimator.POOLED,
     images: Images | Callable[[], Images] | None = None,
+    mgmt: Mgmt | str = Mgmt.UNKNOWN,
+    idh: Idh | str = Idh.UNKNOWN,
 ) -> dict[str, Any]:
-    """Plain data for JSON. The aligned `images` are needed only by a model that uses texture.
+    """`estimate_patient` with plain values in and out."""
+    facts: dict[str, Any] = {"resection": resection, "mgmt": mgmt, "idh": idh}
+    return estimate_patient(mask, Patient(age, **facts), estimator, images).as_json()
+
+
+def estimate_patient(
+    mask: sitk.Image,
+    patient: Patient,
+    estimator: str | Path = Estimator.POOLED,
+    images: Images | Callable[[], Images] | None = None,
+) -> Estimate:
+    """One patient's survival. The aligned `images` are needed only by a model that uses texture.
 
     Raises BratsError, saying why, for a patient unlike those that the model was fitted on.
     """
-    model, resection = load_model(estimator), Resection(resection)
+    model = load_model(estimator)
+    age = patient.age
+    resection = patient.resection
+    if age is None:
+        raise BratsError("No survival estimate: the patient's age is not known.", Choice("age", "give the age"))
     if not _ADULT_YEARS[0] <= age <= _ADULT_YEARS[1]:
         raise BratsError(f"No survival estimate: the models know adults of 18 to 100 years, and the age is {age:g}.")
     require_parts(sitk.GetArrayViewFromImage(mask), "A survival estimate")
@@ -62,29 +80,25 @@ def estimate_survival(
     cohort = SurvivalCurves(model.scale, Calibration(0, 0, 1), np.zeros(1))
     classes = curves.class_probabilities[0]
     uses_resection = any(name.startswith(RESECTION_PREFIX) for name in model.scorer.inputs)
-    return {
-        **_headline(curves),
-        "three_class": CLASS_NAMES[classes.argmax()],
-        "three_class_probabilities": dict(zip(CLASS_NAMES, classes.round(3).tolist(), strict=True)),
-        "interval_days": [round(float(days[0])) for days in curves.interval_days],
-        "interval_coverage": INTERVAL_COVERAGE,
-        "age_alone": _headline(by_age),
-        "influences": _influences(model, row),
-        "age_years": age,
-        "resection": resection,
-        "assumptions": [
+    outlook = _outlook(curves)
+    low, high = curves.interval_days
+    shares_alive = [each.alive_at(_CURVE_DAYS)[0].round(3).tolist() for each in (curves, by_age, cohort)]
+    return Estimate(
+        probability_long=outlook.probability_long,
+        days=outlook.days,
+        interval_days=(round(low[0]), round(high[0])),
+        three_class_probabilities=dict(zip(SurvivalClass, classes.round(3).tolist(), strict=True)),
+        age_alone=_outlook(by_age),
+        influences=[Influence(**item) for item in _influences(model, row)],
+        patient=patient,
+        assumptions=[
             *ASSUMPTIONS,
             f"resection: {resection}" if uses_resection else "this model takes no account of resection",
         ],
-        "model": model.card.get("name", "your own"),
-        "accuracy": model.card.get("accuracy_in_words", "This model's accuracy has not been measured."),
-        "curves": {"days": _CURVE_DAYS.tolist()}
-        | {
-            name: c.alive_at(_CURVE_DAYS)[0].round(3).tolist()
-            for name, c in (("patient", curves), ("age_alone", by_age), ("cohort", cohort))
-        },
-        "notice": DISCLAIMER,
-    }
+        model=model.card.get("name", "your own"),
+        accuracy=model.card.get("accuracy_in_words", "This model's accuracy has not been measured."),
+        curves=Curves(_CURVE_DAYS.tolist(), *shares_alive),
+    )
 
 
 def _image_inputs(
@@ -111,13 +125,8 @@ def _refuse_far_out(model: SurvivalModel, row: np.ndarray) -> None:
         )
 
 
-def _headline(curves: SurvivalCurves) -> dict[str, Any]:
-    probability = round(float(curves.probability_long[0]), 3)
-    return {
-        "category": "long" if probability >= 0.5 else "short",
-        "probability_long": probability,
-        "days": round(float(curves.quantile_days(0.5)[0])),
-    }
+def _outlook(curves: SurvivalCurves) -> Outlook:
+    return Outlook(round(float(curves.probability_long[0]), 3), round(curves.quantile_days(0.5)[0]))
 
 
 def _influences(model: SurvivalModel, row: np.ndarray) -> list[dict[str, Any]]:

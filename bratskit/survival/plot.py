@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bratskit.survival.distribution import LONG_SURVIVAL_DAYS
+from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS, Estimate
 
 _WIDTH, _HEIGHT = 360, 130
 _CURVES = {
@@ -16,8 +16,10 @@ def _text(x: float, y: float, anchor: str, text: object) -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{text}</text>'
 
 
-def survival_svg(estimate: dict[str, Any]) -> str:
-    days = estimate["curves"]["days"]
+def survival_svg(estimate: Estimate | dict[str, Any]) -> str:
+    if isinstance(estimate, dict):
+        estimate = Estimate.from_json(estimate)
+    days = estimate.curves.days
     per_day = _WIDTH / days[-1]
     parts = [
         f'<rect x="-45" y="-12" width="{_WIDTH + 60}" height="{_HEIGHT + 52}" fill="white"/>',
@@ -28,7 +30,7 @@ def survival_svg(estimate: dict[str, Any]) -> str:
         _text(_WIDTH / 2, _HEIGHT + 32, "middle", "share alive, by days from surgery"),
     ]
     for row, (key, (name, colour, dashes)) in enumerate(_CURVES.items()):
-        points = zip(days, estimate["curves"][key], strict=True)
+        points = zip(days, getattr(estimate.curves, key), strict=True)
         line = "L".join(f"{day * per_day:.1f} {_HEIGHT * (1 - share):.1f}" for day, share in points)
         style = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
         parts += [f'<path d="M{line}M200 {15 * row}h28" {style}/>', _text(234, 15 * row + 4, "start", name)]

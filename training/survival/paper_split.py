@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bratskit.survival.distribution import LONG_SURVIVAL_DAYS
+from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS
 from training.survival.cohort import Cohort
 from training.survival.fitting import fit_model
 from training.survival.recipes import PAPER

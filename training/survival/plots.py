@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_curve
 
-from bratskit.survival.distribution import LONG_SURVIVAL_DAYS
+from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS
 from bratskit.survival.model import SurvivalModel
 from training.survival.cohort import Cohort
 from training.survival.scoring import Predictions

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-from bratskit.survival.distribution import LONG_SURVIVAL_DAYS
+from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS
 from bratskit.survival.inputs import AGE, RESECTION_PREFIX
 from bratskit.survival.model import Scaling, Scorer
 from training.survival.censoring import completed, time_scale

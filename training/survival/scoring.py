@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from bratskit.survival.distribution import CLASS_LIMITS_DAYS, LONG_SURVIVAL_DAYS
+from bratskit.survival.estimate_record import CLASS_LIMITS_DAYS, LONG_SURVIVAL_DAYS
 from bratskit.survival.model import SurvivalModel
 from training.survival.cohort import Cohort
 from training.survival.fitting import FOLDS, fit_model, folds
