@@ -13,34 +13,55 @@ from bratskit.base.choices import DISCLAIMER
 from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Label, Region, require_parts
 from bratskit.spatial import boxes
-from bratskit.spatial.geometry import Grid, flip_ras_lps, resample
+from bratskit.spatial.geometry import Grid, flip_ras_lps, labels_on, resample
 
 NOT_ASSESSED = "Vessels and eloquent areas were not assessed: no structure is marked as one to avoid."
 MAX_MARGIN_MM = 50
 _MAX_LENGTH_MM = 500
 _STEP_MM = 0.1
 _SCALP_MM = 2.0
+_COARSEST_MARGIN_VOXEL_MM = 1.05
+# In voxels. With this much, 5 mm around balls of 8 and 15 mm radius has the true volume to 1% on 1 mm voxels.
+_SURFACE_BEYOND_CENTRES = 0.2
 
 # The distance in mm from each point (n, 3) to a structure; zero inside it.
 Obstacle = Callable[[np.ndarray], np.ndarray]
 
 
 def margin_around(mask: sitk.Image, region: Region, margin_mm: float, brain: sitk.Image) -> sitk.Image:
-    """The region and all brain within a distance of it, on a part of the mask's grid."""
+    """The region and all brain within a distance of its surface.
+
+    The result lies on a part of the mask's grid, with thick slices divided into layers of about 1 mm or less, so
+    that the margin is as wide above and below as it is within a slice.
+    """
     if not 0 <= margin_mm <= MAX_MARGIN_MM:
         raise BratsError(f"A margin is 0 to {MAX_MARGIN_MM} mm wide.")
     voxels = sitk.GetArrayViewFromImage(mask)
     if region is not Region.WHOLE:
         require_parts(voxels, f"A margin around the {region.key} region")
-    inside = region.mask(voxels)
-    tight = boxes.bounding_box(inside)
+    in_region = region.mask(voxels)
+    tight = boxes.bounding_box(in_region)
     if not tight:
         raise BratsError(f"The mask has no {region.key} region to put a margin around.")
-    box = Grid.of(mask).box_around(Grid.of(mask).cropped(tight).with_margin(margin_mm + 1).corners())
-    grid = Grid.of(mask).cropped(box)
-    distances = sitk.SignedMaurerDistanceMap(grid.image(inside[box]), squaredDistance=False, useImageSpacing=True)
+
+    whole_grid = Grid.of(mask)
+    box = whole_grid.box_around(whole_grid.cropped(tight).with_margin(margin_mm + 1).corners())
+    part = whole_grid.cropped(box)
+    grid = _subdivided(part)
+    inside = labels_on(part.image(in_region[box]), grid)
+
+    to_centres = sitk.SignedMaurerDistanceMap(inside, squaredDistance=False, useImageSpacing=True)
+    reach_mm = margin_mm + _SURFACE_BEYOND_CENTRES * grid.spacing.min()
+    is_near = sitk.GetArrayViewFromImage(to_centres) <= reach_mm
     in_brain = sitk.GetArrayFromImage(resample(sitk.Cast(brain > 0, sitk.sitkFloat32), grid)) >= 0.5
-    return grid.image(((sitk.GetArrayViewFromImage(distances) <= margin_mm + 1e-3) & in_brain) | inside[box])
+    return grid.image((is_near & in_brain) | (sitk.GetArrayViewFromImage(inside) > 0))
+
+
+def _subdivided(grid: Grid) -> Grid:
+    """Each coarse voxel is cut into an odd number of layers, so that the middle one keeps its centre."""
+    layers = np.ceil(grid.spacing / _COARSEST_MARGIN_VOXEL_MM).astype(int)
+    layers[layers % 2 == 0] += 1
+    return grid.with_spacing(grid.spacing / layers)
 
 
 def scalp_of(head: sitk.Image) -> sitk.Image:
