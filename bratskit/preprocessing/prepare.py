@@ -11,6 +11,7 @@ from bratskit.base.errors import BratsError
 from bratskit.preprocessing.alignment import Aligned, Aligner, Fit
 from bratskit.preprocessing.bias import correct_bias
 from bratskit.preprocessing.brain import locate_brain
+from bratskit.preprocessing.coverage import covered_part
 from bratskit.preprocessing.role_checks import RoleEvidence
 from bratskit.preprocessing.scan import Scan
 from bratskit.spatial.geometry import Grid
@@ -44,6 +45,12 @@ class PreparedStudy:
     warnings: tuple[str, ...]
     # Sequences that were given and not used, each with the reason.
     left_out: dict[Sequence, str] = field(default_factory=dict)
+    # For each sequence that shows only a part of the brain, that part.
+    partial: dict[Sequence, np.ndarray] = field(default_factory=dict)
+
+    def covered(self, sequence: Sequence) -> np.ndarray:
+        """The part of the brain that a sequence shows."""
+        return self.partial.get(sequence, self.brain)
 
     def images(self) -> dict[Sequence, sitk.Image]:
         """The aligned sequences, zero outside the brain."""
@@ -76,7 +83,7 @@ def prepare(study: Study, *, bias_correction: bool = False, trust_roles: bool = 
                 "Check that both show the same head, or leave it out."
             )
     voxels = {sequence: aligned[sequence].voxels for sequence in Sequence if sequence in aligned}
-    coverage = {s: brain.mask & (voxels[s] != np.float32(scans[s].background)) for s in voxels}
+    coverage = {s: covered_part(brain.mask, voxels[s] == np.float32(scans[s].background)) for s in voxels}
 
     evidence = RoleEvidence(voxels, reduce(np.logical_and, coverage.values()))
     evidence.refuse_duplicates()
@@ -100,10 +107,19 @@ def prepare(study: Study, *, bias_correction: bool = False, trust_roles: bool = 
                 f"The {sequence.display_name}'s slices are {thickness:.1f} mm apart: small lesions may be missed."
             )
     if bias_correction:
-        voxels = {sequence: correct_bias(array, brain.mask, brain.grid) for sequence, array in voxels.items()}
+        voxels = {sequence: correct_bias(array, coverage[sequence], brain.grid) for sequence, array in voxels.items()}
     transforms = {sequence: aligned[sequence].transform or sitk.Euler3DTransform() for sequence in voxels}
+    partial = {sequence: part for sequence, part in coverage.items() if part is not brain.mask}
     return PreparedStudy(
-        study, brain.grid, voxels, brain.mask, transforms, brain.skull_removed, bias_correction, tuple(warnings)
+        study,
+        brain.grid,
+        voxels,
+        brain.mask,
+        transforms,
+        brain.skull_removed,
+        bias_correction,
+        tuple(warnings),
+        partial=partial,
     )
 
 

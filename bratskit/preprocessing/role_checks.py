@@ -63,9 +63,8 @@ class RoleEvidence:
             found = ", ".join(f"the {a.display_name} looks like a {b.display_name}" for a, b in moved.items())
             raise BratsError(f"The sequences look swapped: {found}. {_ADVICE}")
         if FLAIR in given:
-            fluid_is_dark = (
-                np.median(self._ranks[FLAIR][self._ranks[T1CE if T1CE in given else T1] < 0.02]) < _DARK_FLUID_RANK
-            )
+            t1 = self._ranks.get(T1CE, self._ranks.get(T1))
+            fluid_is_dark = t1 is None or np.median(self._ranks[FLAIR][t1 < 0.02]) < _DARK_FLUID_RANK
             if self._gain({FLAIR: T2}) > (_OVERRULING_LOG_ODDS if fluid_is_dark else _LIKELY_SWAP_LOG_ODDS):
                 raise BratsError(f"The FLAIR looks like a T2: its fluid is bright. {_ADVICE}")
         if T1 in given and T1CE in given and self.enhancing_t1() is T1:

@@ -11,7 +11,7 @@ from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
 from bratskit.inference.devices import choose_device, gpu_failure
 from bratskit.preprocessing.prepare import PreparedStudy, prepare
-from bratskit.segmentation.labels import Label
+from bratskit.segmentation.labels import TUMOR_PARTS, Label, labels_for
 from bratskit.segmentation.postprocessing import clean_labels, labels_on_grid
 from bratskit.segmentation.predictor import Predictor
 from bratskit.segmentation.result import Segmentation
@@ -19,7 +19,6 @@ from bratskit.segmentation.weights import Weights, load_weights, shipped_weights
 from bratskit.spatial.geometry import Grid
 from bratskit.study.loading import load_study
 from bratskit.study.nifti import copy_placement
-from bratskit.study.sequences import Sequence
 from bratskit.study.study import Location, Study
 
 
@@ -81,10 +80,13 @@ class Segmenter:
                 device, note = Device.CPU, gpu_failure(device, error)
                 probabilities = self._probabilities(prepared, device)
         with clock(Stage.POSTPROCESS):
+            supported = labels_for(prepared.voxels)
+            if Label.ENHANCING in supported and Label.EDEMA not in supported:
+                probabilities[TUMOR_PARTS.index(Label.EDEMA)] = 0
             cleaned, removed = clean_labels(probabilities, prepared.brain, prepared.grid)
             reference = prepared.study.images[prepared.study.reference]
             voxels = labels_on_grid(cleaned, probabilities, prepared.grid, Grid.of(reference))
-            if Sequence.T1CE not in prepared.voxels:
+            if Label.UNSPECIFIED in supported:
                 voxels[voxels > 0] = Label.UNSPECIFIED
                 removed = removed.without_parts()
             labels = Grid.of(reference).image(voxels)
