@@ -1,5 +1,6 @@
 """Talking to the worker without ever blocking. It stays running between jobs, with its networks loaded."""
 
+import json
 import time
 from collections import deque
 from collections.abc import Callable
@@ -8,13 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bratskit.base.errors import BratsError
+from bratskit.base.errors import BratsError, Choice, Option
 from bratskit.base.stages import Stage
 from bratskit.worker.environment import Environment
-from bratskit.worker.parcels import pack, unpack
+from bratskit.worker.mailbox import CANNOT_WRITE_STATUS, EVENTS, REQUESTS, CannotPostError, Mailbox
 from bratskit.worker.process import Child
 
-EVENTS_FILE = "events.jsonl"
+_SCRIPT = Path(__file__).with_name("__main__.py")
+_RUN_SCRIPT = "import os, runpy; runpy.run_path(os.environ['BRATSKIT_WORKER_SCRIPT'], run_name='__main__')"
 
 
 @dataclass(frozen=True)
@@ -24,30 +26,51 @@ class _Pending:
 
 
 class _Connection:
+    """One worker process, and the scratch folder that holds everything it reads and writes in passing."""
+
     def __init__(self, environment: Environment) -> None:
         self._scratch = TemporaryDirectory(prefix="bratskit-", ignore_cleanup_errors=True)
         self.folder = Path(self._scratch.name)
-        (self.folder / EVENTS_FILE).touch()
-        packages = [environment.packages] if environment.packages else []
-        self.child = Child(
-            [environment.python, Path(__file__).with_name("__main__.py"), self.folder, *packages], self.folder / "log"
-        )
-        self._events, self._partial = (self.folder / EVENTS_FILE).open("rb"), b""
+        self._requests = Mailbox(self.folder, REQUESTS)
+        self.events = Mailbox(self.folder, EVENTS)
+        import_path = [*environment.import_folders, _SCRIPT.parents[2]]
+        variables = {
+            "BRATSKIT_WORKER_SCRIPT": str(_SCRIPT),
+            "BRATSKIT_WORKER_FOLDER": str(self.folder),
+            "BRATSKIT_WORKER_PATH": json.dumps([str(folder) for folder in import_path]),
+        }
+        self.child = Child([environment.python, "-c", _RUN_SCRIPT], self.folder / "log", variables)
 
-    def next_event(self) -> dict[str, Any] | None:
-        self._partial += self._events.readline()
-        if not self._partial.endswith(b"\n"):
-            return None
-        line, self._partial = self._partial, b""
-        return unpack(line.decode(), self.folder)
+    @property
+    def has_ended(self) -> bool:
+        return self.child.process.poll() is not None
+
+    def send(self, request: dict[str, Any]) -> None:
+        self._requests.post(request)
+        self.child.wake()
+
+    def cause_of_end(self) -> BratsError:
+        if self.child.process.returncode == CANNOT_WRITE_STATUS:
+            return CannotPostError(self.folder)
+        cause = self.child.last_line() or "it may have run out of memory"
+        return BratsError(f"The worker process ended unexpectedly: {cause}")
 
     def close(self) -> None:
         self.child.kill()
-        self._events.close()
         self._scratch.cleanup()
 
 
+def _error_of(event: dict[str, Any]) -> BratsError:
+    choices = []
+    for fields in event["choices"]:
+        options = tuple(Option(**option) for option in fields["options"])
+        choices.append(Choice(**fields | {"options": options}))
+    return BratsError(event["error"], *choices)
+
+
 class Worker:
+    """Runs jobs one after another in a second process, which starts with the first job."""
+
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
         self.stage: Stage | None = None
@@ -67,28 +90,29 @@ class Worker:
         self, job: str, on_result: Callable[[Any], object], *, is_background: bool = False, **arguments: Any
     ) -> None:
         """Start a method of `Jobs`. A later `poll` hands its result to `on_result`."""
-        if self.is_idle and self._connection and self._connection.child.process.poll() is not None:
+        if self.is_idle and self._connection and self._connection.has_ended:
             self.stop()
         self._connection = self._connection or _Connection(self.environment)
-        self._connection.child.send(pack({"job": job, "arguments": arguments}, self._connection.folder))
+        self._connection.send({"job": job, "arguments": arguments})
         self._pending.append(_Pending(on_result, is_background))
 
     def poll(self) -> None:
-        """Deliver whatever has arrived. A job that failed raises its BratsError here."""
+        """Deliver whatever has arrived. A job that failed raises its BratsError here, with its choices."""
         while self._connection and self._pending:
-            has_ended = self._connection.child.process.poll() is not None
-            event = self._connection.next_event()
+            # Asked first, so that the last event of a process that ends just now is not missed.
+            has_ended = self._connection.has_ended
+            event = self._connection.events.take()
             if not event and has_ended:
-                cause = self._connection.child.last_line() or "it may have run out of memory"
+                error = self._connection.cause_of_end()
                 self.stop()
-                raise BratsError(f"The worker process ended unexpectedly: {cause}")
+                raise error
             if not event:
                 return
             self.stage = Stage(event["stage"]) if "stage" in event else None
             if "result" in event:
                 self._pending.popleft().on_result(event["result"])
             elif "error" in event and not self._pending.popleft().is_background:
-                raise BratsError(event["error"])
+                raise _error_of(event)
 
     def wait(self) -> None:
         """For scripts and tests, which may block."""
@@ -100,5 +124,6 @@ class Worker:
         """Cancel every job. The next one starts a new process."""
         if self._connection:
             self._connection.close()
-        self._connection, self.stage = None, None
+        self._connection = None
+        self.stage = None
         self._pending.clear()
