@@ -2,11 +2,12 @@ cmake_minimum_required(VERSION 3.20.6...3.22.6 FATAL_ERROR)
 
 project(BratsGlioma)
 
-set(EXTENSION_HOMEPAGE "https://github.com/bratskit/bratskit")
+# The catalog's checker reads these lines as text, so the URLs hold no variables.
+set(EXTENSION_HOMEPAGE "https://github.com/bratskit/SlicerBratsGlioma")
 set(EXTENSION_CONTRIBUTORS "The bratskit developers")
 set(EXTENSION_DESCRIPTION "Glioma segmentation, measurement, planning, radiomics and survival from MRI. Research software, not a medical device.")
-set(EXTENSION_ICONURL "${EXTENSION_HOMEPAGE}/raw/main/Resources/icon.png")
-set(EXTENSION_SCREENSHOTURLS "${EXTENSION_HOMEPAGE}/raw/main/Resources/demo.png")
+set(EXTENSION_ICONURL "https://raw.githubusercontent.com/bratskit/SlicerBratsGlioma/main/Resources/icon.png")
+set(EXTENSION_SCREENSHOTURLS "https://raw.githubusercontent.com/bratskit/SlicerBratsGlioma/main/Resources/demo.png")
 set(EXTENSION_DEPENDS "NA")
 
 find_package(Slicer REQUIRED)
