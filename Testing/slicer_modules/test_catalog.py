@@ -33,7 +33,8 @@ def test_the_pictures_urls_are_written_out_and_lead_to_our_files(name):
 @pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="needs a git checkout")
 def test_the_checkers_clone_stays_under_100_mb():
     # The checker counts .git too. With a revision it clones the whole history, and so every earlier set of weights.
-    assert "scm_revision" not in ENTRY
+    # Slicer's build needs the key, and reads an empty one as the main branch.
+    assert ENTRY["scm_revision"] == ""
     listing = subprocess.run(["git", "ls-files", "-z"], cwd=REPOSITORY, capture_output=True, text=True, check=True)
     paths = [REPOSITORY / name for name in listing.stdout.split("\0")]
     contents = (path.read_bytes() for path in paths if path.is_file())
