@@ -3,6 +3,7 @@
 import numpy as np
 import SimpleITK as sitk
 from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.tag import Tag
 from pydicom.uid import EnhancedMRImageStorage, ExplicitVRLittleEndian, MRImageStorage, generate_uid
 from pydicom.valuerep import format_number_as_ds
 
@@ -96,27 +97,86 @@ def write_series(image, folder, compression=None, **fields):
     return paths
 
 
-def write_enhanced(image, path, RepetitionTime, EchoTime, InversionTime=None, **fields):
-    """One file, in which each frame has a rescale slope of its own."""
+def _code(value, meaning, **more):
+    return _dataset(CodeValue=value, CodingSchemeDesignator="SCT", CodeMeaning=meaning, **more)
+
+
+def _dimensions():
+    uid = generate_uid()
+    indices = [
+        _dataset(
+            DimensionOrganizationUID=uid,
+            DimensionIndexPointer=Tag(keyword),
+            FunctionalGroupPointer=Tag("FrameContentSequence"),
+        )
+        for keyword in ("StackID", "InStackPositionNumber")
+    ]
+    return dict(DimensionOrganizationSequence=[_dataset(DimensionOrganizationUID=uid)], DimensionIndexSequence=indices)
+
+
+def write_enhanced(image, path, RepetitionTime, EchoTime, InversionTime=None, *, per_frame_geometry=False, **fields):
+    """One file, laid out as Siemens XA and Philips do it. Each frame has a rescale slope of its own.
+
+    The standard lets pixel measures and orientation be shared. Both makers repeat them in every frame, and so
+    does `per_frame_geometry`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     voxels, positions, orientation, measures = _layout(image)
     gains = 1 + np.arange(len(voxels), dtype=np.uint16) % 2
-    dataset = _header(EnhancedMRImageStorage, dict(SeriesInstanceUID=generate_uid(), InstanceNumber=1) | fields)
+    agent = fields.pop("ContrastBolusAgent", None)
+    started = "20240305" + (fields.get("SeriesTime") or "100500")
+    description = dict(
+        PixelPresentation="MONOCHROME",
+        VolumetricProperties="VOLUME",
+        VolumeBasedCalculationTechnique="NONE",
+        ComplexImageComponent="MAGNITUDE",
+        AcquisitionContrast="UNKNOWN",
+    )
+    defaults = dict(
+        SeriesInstanceUID=generate_uid(),
+        InstanceNumber=1,
+        ImageType=["ORIGINAL", "PRIMARY", "M", "NONE"],
+        AcquisitionDateTime=started,
+        ContentQualification="PRODUCT",
+        BurnedInAnnotation="NO",
+        LossyImageCompression="00",
+        PresentationLUTShape="IDENTITY",
+        PatientPosition="HFS",
+        AcquisitionContextSequence=[],
+        ContrastBolusAgentSequence=[_code("58281002", agent, ContrastBolusAgentNumber=1)] if agent else None,
+    )
+    dataset = _header(EnhancedMRImageStorage, defaults | description | _dimensions() | fields)
+    geometry = dict(
+        PixelMeasuresSequence=[_dataset(**measures)],
+        PlaneOrientationSequence=[_dataset(ImageOrientationPatient=orientation)],
+    )
     dataset.SharedFunctionalGroupsSequence = [
         _dataset(
-            PixelMeasuresSequence=[_dataset(**measures)],
-            PlaneOrientationSequence=[_dataset(ImageOrientationPatient=orientation)],
             MRTimingAndRelatedParametersSequence=[_dataset(RepetitionTime=RepetitionTime)],
-            MRModifierSequence=[_dataset(InversionTimes=InversionTime)],
+            MRModifierSequence=[
+                _dataset(InversionRecovery="YES" if InversionTime else "NO", InversionTimes=InversionTime)
+            ],
+            FrameAnatomySequence=[_dataset(AnatomicRegionSequence=[_code("12738006", "Brain")], FrameLaterality="U")],
+            **({} if per_frame_geometry else geometry),
         )
     ]
     dataset.PerFrameFunctionalGroupsSequence = [
         _dataset(
+            FrameContentSequence=[
+                _dataset(
+                    FrameAcquisitionDateTime=started,
+                    StackID="1",
+                    InStackPositionNumber=number,
+                    DimensionIndexValues=[1, number],
+                )
+            ],
+            MRImageFrameTypeSequence=[_dataset(FrameType=dataset.get("ImageType"), **description)],
             PlanePositionSequence=[_dataset(ImagePositionPatient=position)],
             MREchoSequence=[_dataset(EffectiveEchoTime=EchoTime)],
-            PixelValueTransformationSequence=[_dataset(RescaleSlope=1 / gain, RescaleIntercept=0)],
+            PixelValueTransformationSequence=[_dataset(RescaleSlope=1 / gain, RescaleIntercept=0, RescaleType="US")],
+            **(geometry if per_frame_geometry else {}),
         )
-        for position, gain in zip(positions, gains, strict=True)
+        for number, (position, gain) in enumerate(zip(positions, gains, strict=True), 1)
     ]
     dataset.set_pixel_data(voxels * gains[:, None, None], "MONOCHROME2", 16)
     dataset.save_as(path, enforce_file_format=True)
