@@ -5,58 +5,69 @@ from pathlib import Path
 from typing import Any
 
 from bratskit.base.errors import BratsError
-from bratskit.study.inventory import Inventory
-from bratskit.study.loading import read_study, take_inventory
+from bratskit.preprocessing.recognition import appearance_of
+from bratskit.study.image_files import path_of
+from bratskit.study.inventory import Candidate, Inventory
+from bratskit.study.loading import read_study, require_settled, take_inventory
+from bratskit.study.looks import Looks
 from bratskit.study.sequences import Sequence
-from bratskit.study.study import Location, require_enough
+from bratskit.study.study import Location, Study
 
 
 def inspect_study(location: Location | None, named: Mapping[Sequence, Location]) -> dict[str, Any]:
-    """Plain data for JSON. `problem` is what would stop a run, as far as headers show."""
-    with take_inventory(location, named) as inventory:
-        problem = inventory.problem
+    """Plain data for JSON, but for `problem`: the BratsError that would stop the study from being read, or None."""
+    problem = None
+    with take_inventory(location, named, appearance_of) as inventory:
         try:
-            if not problem:
-                _settle(inventory)
+            study = read_study(inventory)
+            inventory.warnings = list(study.warnings)
+            inventory.roles = _compared_roles(inventory, study)
         except BratsError as error:
             problem = error
-    series = [
-        {
-            "id": c.id,
-            "role": role,
-            "description": c.description,
-            "images": c.images,
-            "note": None if role else c.note or None,
-        }
-        for c in dict.fromkeys([*inventory.candidates, *inventory.roles.values()])
-        for role in [inventory.role_of(c)]
-    ]
-    roles = {sequence: inventory.roles[sequence].id if sequence in inventory.roles else None for sequence in Sequence}
-    return {"series": series, "roles": roles, "warnings": inventory.warnings, "problem": problem}
+    rows = [_row(inventory, c) for c in dict.fromkeys([*inventory.candidates, *inventory.roles.values()])]
+    ids = {sequence: candidate.id for sequence, candidate in inventory.roles.items()}
+    return {"series": rows, "roles": dict.fromkeys(Sequence) | ids, "warnings": inventory.warnings, "problem": problem}
 
 
-def _settle(inventory: Inventory) -> None:
-    require_enough(set(inventory.roles))
-    for candidate in inventory.roles.values():
-        candidate.check()
-    if inventory.contrast_unknown:
-        from bratskit.preprocessing.prepare import prepare
-
-        by_source = {candidate.source: candidate for candidate in inventory.roles.values()}
-        study, inventory.roles = (
-            read_study(inventory),
-            {s: c for s, c in inventory.roles.items() if s in (Sequence.FLAIR, Sequence.T2)},
-        )
-        sources = prepare(study, trust_roles=True).study.sources
-        inventory.roles |= {sequence: by_source[sources[sequence]] for sequence in (Sequence.T1, Sequence.T1CE)}
-
-
-def recognise_series(files: list[Path]) -> dict[Sequence, Path]:
-    """For each sequence among some DICOM files, one file of its series."""
+def recognise_series(files: list[Path], named: Mapping[Sequence, str] | None = None) -> dict[Sequence, Path]:
+    """For each sequence among some DICOM files, one file of its series. `named` holds the user's series ids."""
     from bratskit.study.dicom.roles import dicom_inventory
 
-    inventory = dicom_inventory(None, files, {}, {}, set()) or Inventory([])
-    if inventory.problem:
-        raise inventory.problem
-    _settle(inventory)
-    return {sequence: candidate.first_file for sequence, candidate in inventory.roles.items() if candidate.first_file}
+    inventory = dicom_inventory(None, files, named or {}, {}, looks=Looks(appearance_of))
+    require_settled(inventory)
+    roles = _compared_roles(inventory, read_study(inventory)) if inventory.contrast_unknown else inventory.roles
+    return {sequence: path_of(candidate.first_file) for sequence, candidate in roles.items() if candidate.first_file}
+
+
+def _compared_roles(inventory: Inventory, study: Study) -> dict[Sequence, Candidate]:
+    """The roles once the preparation has compared two T1s that nothing else tells apart."""
+    if not study.contrast_unknown:
+        return inventory.roles
+    from bratskit.preprocessing.prepare import prepare
+
+    compared = prepare(study, trust_roles=True).study
+    if compared.images.get(Sequence.T1CE) is not study.images[Sequence.T1]:
+        return inventory.roles
+    return inventory.roles | {Sequence.T1: inventory.roles[Sequence.T1CE], Sequence.T1CE: inventory.roles[Sequence.T1]}
+
+
+def _row(inventory: Inventory, candidate: Candidate) -> dict[str, Any]:
+    role = inventory.role_of(candidate)
+    note = None if role else _why_unused(inventory, candidate)
+    return {
+        "id": candidate.id,
+        "role": role,
+        "description": candidate.description,
+        "images": candidate.images,
+        "note": note,
+    }
+
+
+def _why_unused(inventory: Inventory, candidate: Candidate) -> str | None:
+    if candidate.traits.kind:
+        return "none of the four sequences"
+    if candidate.fault:
+        return str(candidate.fault)
+    if not candidate.traits.weighting:
+        return "not recognised"
+    return None if inventory.problem else f"another {candidate.traits.weighting.display_name} is preferred"

@@ -1,68 +1,84 @@
-"""Giving image files their roles, by name."""
+"""Giving image files their roles."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from bratskit.base.errors import BratsError
-from bratskit.study.image_files import image_stem, read_image, read_volume, split_channels
-from bratskit.study.inventory import Candidate, Inventory, ambiguity, which_is_which
-from bratskit.study.names import NNUNET_CHANNEL, read_name, sequences_of_names
+from bratskit.study.choosing import choose_roles
+from bratskit.study.image_files import StudyFile, image_stem, path_of, read_image, read_volume, split_channels
+from bratskit.study.inventory import Candidate, Inventory, Traits, Visit, which_is_which
+from bratskit.study.kinds import describe_weighting
+from bratskit.study.looks import Looks
+from bratskit.study.names import NNUNET_CHANNEL, NameReading, bids_visit, read_names
 from bratskit.study.sequences import Sequence
 
-
-def file_candidate(path: Path, name: str, source: str) -> Candidate:
-    return Candidate(name, "", source, partial(read_volume, path))
+_CHOSEN = "chosen by the user"
 
 
-def file_inventory(root: Path, paths: list[Path], settled: Mapping[Sequence, Path]) -> Inventory:
-    """Roles for the sequences that the user has not settled."""
-    stems = [image_stem(path) for path in paths]
-    guesses = sequences_of_names(stems)
-    if not any(guesses):
+def chosen_file(file: StudyFile, name: str) -> Candidate:
+    """A file that the user has named as a sequence."""
+    return Candidate(name, "", _CHOSEN, partial(read_volume, file))
+
+
+def file_candidates(root: Path, files: list[StudyFile]) -> dict[Path, Candidate]:
+    """A candidate for each image file below the root, by its path."""
+    names = [path_of(file).relative_to(root) for file in files]
+    readings = read_names(image_stem(name) for name in names)
+    if not any(reading.weighting for reading in readings):
         # Some exports name the folder of each sequence, and call every file the same.
-        guesses = sequences_of_names(
-            str(path.relative_to(root).with_name(stem)) for path, stem in zip(paths, stems, strict=True)
-        )
-    unnamed = [path for path, stem in zip(paths, stems, strict=True) if not read_name(stem).is_other]
-    if len(unnamed) == 1 and not settled and not any(guesses):
-        return _four_channel_inventory(unnamed[0])
-
-    candidates = [file_candidate(path, path.relative_to(root).as_posix(), "file name") for path in paths]
-    inventory = Inventory(candidates)
-    taken = {path.resolve() for path in settled.values()}
-    for candidate, path, guess in zip(candidates, paths, guesses, strict=True):
-        candidate.is_unknown = not guess and path in unnamed and path.resolve() not in taken
-    for sequence in Sequence:
-        named = [
-            c for c, p, g in zip(candidates, paths, guesses, strict=True) if g is sequence and p.resolve() not in taken
-        ]
-        if sequence in settled or not named:
-            continue
-        if len(named) == 1:
-            inventory.roles[sequence] = named[0]
-        else:
-            inventory.problem = inventory.problem or ambiguity(sequence, named)
-    if not inventory.roles and not settled and any(NNUNET_CHANNEL.search(stem) for stem in stems):
-        inventory.problem = BratsError(
-            "Files named _0000 to _0003 are in an order that differs between data sets.",
-            *which_is_which(Sequence, candidates),
-        )
-    return inventory
+        readings = read_names((name.parent / image_stem(name)).as_posix() for name in names)
+    return {
+        path_of(file): _candidate(file, name.as_posix(), reading)
+        for file, name, reading in zip(files, names, readings, strict=True)
+    }
 
 
-def _four_channel_inventory(path: Path) -> Inventory:
-    """The Medical Segmentation Decathlon keeps FLAIR, T1, T1ce and T2, in that order, in one file."""
-    channels = split_channels(read_image(path))
+def _candidate(file: StudyFile, name: str, reading: NameReading) -> Candidate:
+    labels = bids_visit(name)
+    traits = Traits(
+        reading.weighting,
+        reading.kind,
+        reading.contrast,
+        visit=Visit(labels[:1], "".join(labels[1:])) if labels else None,
+        quality=(not reading.is_elsewhere, not reading.part),
+    )
+    description = reading.kind or describe_weighting(reading.weighting, reading.contrast)
+    source = "appearance" if traits.is_unknown else "file name"
+    return Candidate(name, str(description), source, partial(read_volume, file), traits)
+
+
+def file_inventory(found: Mapping[Path, Candidate], named: Mapping[Sequence, StudyFile], looks: Looks) -> Inventory:
+    """Roles for the files that were `found`. The user has `named` some files, which may be among them."""
+    candidates = {path.resolve(): candidate for path, candidate in found.items()}
+    chosen = {}
+    for sequence, file in named.items():
+        path = path_of(file).resolve()
+        candidate = candidates.get(path) or chosen_file(file, str(path_of(file)))
+        chosen[sequence] = candidates[path] = replace(candidate, source=_CHOSEN)
+    listing = list(candidates.values())
+
+    channels = [candidate for path, candidate in candidates.items() if NNUNET_CHANNEL.search(image_stem(path))]
+    if channels and not chosen and all(channel.traits.is_unknown for channel in channels):
+        message = "Files named _0000 to _0003 are in an order that differs between data sets."
+        return Inventory(listing, problem=BratsError(message, *which_is_which(Sequence, channels)))
+    return choose_roles(listing, chosen, looks)
+
+
+def four_channel_inventory(file: StudyFile) -> Inventory | None:
+    """The Medical Segmentation Decathlon keeps FLAIR, T1, T1ce and T2, in that order, in one file.
+
+    Gives None for a file of one volume.
+    """
+    channels = split_channels(read_image(file))
+    if len(channels) == 1:
+        return None
     if len(channels) != len(Sequence):
-        raise BratsError(
-            f"{path} holds {len(channels)} volume(s), and its name does not say which sequence it is.",
-            *which_is_which(Sequence, [file_candidate(path, path.name, "")]),
-        )
-
+        raise BratsError(f"{path_of(file)} holds {len(channels)} volumes, where a study's file holds one or four.")
     roles = {
         sequence: Candidate(
-            f"{path.name}, channel {index}", "", f"channel {index}", partial(channels.__getitem__, index)
+            f"{file.name}, channel {index}", "", f"channel {index}", partial(channels.__getitem__, index)
         )
         for index, sequence in enumerate(Sequence)
     }

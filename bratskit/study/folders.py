@@ -1,36 +1,43 @@
 """Listing the files of a study that is given as a folder, a zip or a DICOMDIR."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from bratskit.base.choices import RESULT_MASK_NAME
+from bratskit.base.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME
 from bratskit.base.errors import BratsError
-from bratskit.study.image_files import image_stem
-from bratskit.study.limits import MAX_UNZIPPED_BYTES, check_file_count
+from bratskit.study.image_files import StudyFile as StudyFile
+from bratskit.study.image_files import image_stem, path_of
+from bratskit.study.limits import check_file_count
+from bratskit.study.sequences import Sequence
+from bratskit.study.zips import zip_members
+
+_RESULT_RECORD = "bratskit-record"
+_RESULT_FILES = (RESULT_MASK_NAME, "segmentation.nii.gz", *DEFAULT_EXPORT_NAMES.values())
+_ALIGNED_BRAIN = "aligned/brain_mask.nii.gz"
+_ALIGNED_FILES = (_ALIGNED_BRAIN, *(f"aligned/{sequence}.nii.gz" for sequence in Sequence))
+_HIDDEN = (".", "__MACOSX")
 
 
 @contextmanager
-def study_files(location: Path) -> Iterator[tuple[Path, list[Path]]]:
-    """The study's root and every file below it. A zip stays unpacked for the length of the block."""
+def study_files(location: Path) -> Iterator[tuple[Path, list[StudyFile]]]:
+    """The study's root and every file below it. A zip stays open for the length of the block."""
     if not location.exists():
         raise BratsError(f"{location} does not exist.")
     if location.suffix.lower() == ".zip" and location.is_file():
-        with TemporaryDirectory(prefix="bratskit-") as scratch:
-            _unzip(location, Path(scratch))
-            yield Path(scratch), _walk(Path(scratch))
+        with zip_members(location) as members:
+            shown = [m for m in members if not any(p.startswith(_HIDDEN) for p in m.path.relative_to(location).parts)]
+            yield location, _without_results([*shown])
     elif location.is_dir() or location.name.upper() == "DICOMDIR":
         root = location if location.is_dir() else location.parent
-        yield root, _walk(root)
+        yield root, _without_results([*_walk(root)])
     else:
         yield location.parent, [location]
 
 
 def study_name(location: Path) -> str:
+    """What to call a study's result: the name of its folder or file."""
     path = Path(os.path.abspath(location))  # noqa: PTH100 (resolve() would follow a link to another name)
     if path.is_dir():
         return path.name
@@ -42,26 +49,23 @@ def _walk(root: Path) -> list[Path]:
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         real = Path(folder).resolve()
-        # A result saved inside a study's folder holds images that are not the study's.
-        ends_here = real in visited or RESULT_MASK_NAME in names
-        subfolders[:] = (
-            [] if ends_here else sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
-        )
-        if real not in visited:
-            files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+        if real in visited:
+            subfolders.clear()
+            continue
         visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(_HIDDEN))
+        files += [Path(folder, name) for name in sorted(names) if not name.startswith(_HIDDEN)]
         check_file_count(len(files), str(root))
     return [path for path in files if path.is_file()]
 
 
-def _unzip(archive: Path, folder: Path) -> None:
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            check_file_count(len(opened.infolist()), str(archive))
-            if sum(entry.file_size for entry in opened.infolist()) > MAX_UNZIPPED_BYTES:
-                raise BratsError(f"{archive} unpacks to more than the limit of {MAX_UNZIPPED_BYTES // 10**9} GB.")
-            opened.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise BratsError(
-            f"{archive} is truncated, damaged or password-protected. Unpack it, or export it again."
-        ) from error
+def _without_results(files: list[StudyFile]) -> list[StudyFile]:
+    """A result saved in a study's folder holds images that are not the study's. All else there still is."""
+    paths = {path_of(file) for file in files}
+    records = {path.parent for path in paths if path.parent.name == _RESULT_RECORD}
+    written = {path for path in paths if records.intersection(path.parents)} if records else set()
+    for result in (record.parent for record in records):
+        written.update(result / name for name in _RESULT_FILES)
+        if result / _ALIGNED_BRAIN in paths:
+            written.update(result / name for name in _ALIGNED_FILES)
+    return [file for file in files if path_of(file) not in written]

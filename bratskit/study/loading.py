@@ -4,92 +4,150 @@ import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bratskit.base.errors import BratsError
-from bratskit.study.file_roles import file_candidate, file_inventory
+from bratskit.study.choosing import NEARLY_WHOLE
+from bratskit.study.file_roles import chosen_file, file_candidates, file_inventory, four_channel_inventory
 from bratskit.study.folders import study_files
-from bratskit.study.image_files import is_image_file
-from bratskit.study.inventory import Inventory, listed, which_is_which
+from bratskit.study.image_files import StudyFile, is_image_file, path_of
+from bratskit.study.inventory import Candidate, Inventory, options_of
+from bratskit.study.looks import Appearance, Looks
+from bratskit.study.nifti import lacks_orientation
 from bratskit.study.sequences import Sequence
-from bratskit.study.study import MIN_SLICES, Location, Study, require_enough
+from bratskit.study.study import Location, Study, require_enough
 
-_NEARLY_WHOLE = 3
 _SERIES_ID = re.compile(r"\d+([a-zA-Z]\d*)?")
 
 
-def load_study(location: Location | None = None, **named: Location | None) -> Study:
-    """Read a study from a folder, a zip, a DICOMDIR or a four-channel file.
+@dataclass
+class _Named:
+    """The user's own choices, sorted by what each one names."""
 
-    `flair`, `t1`, `t1ce` and `t2` each name an image file, a folder with one DICOM series, or a series
-    of `location` by its id. They take the place of `location`, or settle what is ambiguous in it.
+    images: dict[Sequence, StudyFile] = field(default_factory=dict)
+    series_ids: dict[Sequence, str] = field(default_factory=dict)
+    series_files: dict[Sequence, list[StudyFile]] = field(default_factory=dict)
+
+
+def load_study(
+    location: Location | None = None, *, appearance: Appearance | None = None, **named: Location | None
+) -> Study:
+    """Read a study by its names and headers and, if an `appearance` is given, by its voxels where those are silent.
+
+    `bratskit.load_study` is this function with the shipped appearance model, and describes the other arguments.
     """
-    with take_inventory(location, {Sequence(key): value for key, value in named.items() if value}) as inventory:
+    chosen = {Sequence(key): value for key, value in named.items() if value}
+    with take_inventory(location, chosen, appearance) as inventory:
         return read_study(inventory)
 
 
-def read_study(inventory: Inventory) -> Study:
+def require_settled(inventory: Inventory) -> None:
+    """Refuse what would stop a run, as far as names and headers show."""
     if inventory.problem:
         raise inventory.problem
+    others = [candidate for candidate in inventory.candidates if not candidate.traits.kind]
+    require_enough(inventory.roles, options_of(others))
+    for candidate in inventory.roles.values():
+        candidate.check()
+
+
+def read_study(inventory: Inventory) -> Study:
+    """Read the images that have a role."""
+    require_settled(inventory)
     roles = inventory.roles
-    require_enough(set(roles))
     with ThreadPoolExecutor() as pool:
         images = dict(zip(roles, pool.map(lambda candidate: candidate.read(), roles.values()), strict=True))
+    warnings = list(inventory.warnings)
+    if any(map(lacks_orientation, images.values())):
+        warnings.append("A NIfTI header has neither a qform nor an sform, so left and right are not known.")
     return Study(
         images,
-        {sequence: candidate.source for sequence, candidate in roles.items()},
-        tuple(inventory.warnings),
-        inventory.dicom,
-        inventory.contrast_unknown,
-        inventory.ordered_by_time,
+        sources={sequence: candidate.source for sequence, candidate in roles.items()},
+        warnings=tuple(warnings),
+        dicom=inventory.dicom,
+        contrast_unknown=inventory.contrast_unknown,
+        ordered_by_time=inventory.ordered_by_time,
+        ids={sequence: candidate.id for sequence, candidate in roles.items()},
+        unused=tuple(candidate.name for candidate in inventory.unused),
     )
 
 
-def _located(root: Path, name: Location) -> Path:
-    """`inspect` lists files by their names within the study, so those work too."""
-    return root / name if (root / name).is_file() else Path(name)
-
-
 @contextmanager
-def take_inventory(location: Location | None, named: Mapping[Sequence, Location]) -> Iterator[Inventory]:
+def take_inventory(
+    location: Location | None, named: Mapping[Sequence, Location], appearance: Appearance | None = None
+) -> Iterator[Inventory]:
     """What a study holds. Its candidates can be read for the length of the block."""
     with ExitStack() as stack:
-        root, files = stack.enter_context(study_files(Path(location))) if location else (Path(), [])
-        series_ids = {s: str(value) for s, value in named.items() if files and _SERIES_ID.fullmatch(str(value))}
-        paths = {s: _located(root, value) for s, value in named.items() if s not in series_ids}
-        series_folders = {sequence: path for sequence, path in paths.items() if path.is_dir()}
-        image_paths = {sequence: path for sequence, path in paths.items() if sequence not in series_folders}
-
-        images = [path for path in files if is_image_file(path)]
-        others = [path for path in files if not is_image_file(path)]
-        # One stray image beside DICOM files is no four-channel study.
-        beside_dicom = len(images) == 1 and len(others) >= MIN_SLICES
-        inventory = file_inventory(root, images, paths) if images and not beside_dicom else None
-        has_study = inventory and (inventory.problem or len(inventory.roles) + len(paths) >= _NEARLY_WHOLE)
-        if series_ids or series_folders or (others and not has_study):
-            from bratskit.study.dicom.roles import dicom_inventory
-
-            by_folder = {
-                sequence: stack.enter_context(study_files(path))[1] for sequence, path in series_folders.items()
-            }
-            origin = Path(location) if location else None
-            inventory = dicom_inventory(origin, others, series_ids, by_folder, set(image_paths)) or inventory
-        if location and not (inventory and (inventory.roles or inventory.problem or named)):
-            raise BratsError(f"No study found in {location}: no FLAIR, T1, T1ce or T2 as DICOM, NIfTI, NRRD or MHA.")
-        inventory = inventory or Inventory([])
-        inventory.roles |= {s: file_candidate(path, str(path), "chosen by the user") for s, path in image_paths.items()}
-        _mind_unknown_images(inventory, is_guided=bool(named))
+        origin = Path(location) if location else None
+        root, files = stack.enter_context(study_files(origin)) if origin else (Path(), [])
+        if origin and files == [origin] and not is_image_file(origin):
+            files = _series_of(origin)
+            origin = origin if len(files) == 1 else root
+        inventory = _inventory(origin, root, files, _sort_named(named, root, files, stack), Looks(appearance))
+        if location and not (inventory.candidates or inventory.roles):
+            damage = "".join(f" {warning}" for warning in inventory.warnings)
+            raise BratsError(f"No study found in {location}: no image as DICOM, NIfTI, NRRD or MHA.{damage}")
         yield inventory
 
 
-def _mind_unknown_images(inventory: Inventory, is_guided: bool) -> None:
-    """An image that went unrecognised may be a sequence that the study seems to lack."""
-    unknown = [candidate for candidate in inventory.candidates if candidate.is_unknown]
-    missing = [sequence for sequence in Sequence if sequence not in inventory.roles]
-    if inventory.problem or not unknown:
-        return
-    if len(inventory.roles) >= _NEARLY_WHOLE or is_guided:
-        inventory.warnings.append(f"Not recognised, and left unused: {listed(unknown)}.")
-    else:
-        message = f"Some sequences were not found, and these images were not recognised: {listed(unknown)}."
-        inventory.problem = BratsError(message, *which_is_which(missing, unknown))
+def _sort_named(named: Mapping[Sequence, Location], root: Path, files: list[StudyFile], stack: ExitStack) -> _Named:
+    # `inspect` lists files by their names within the study, so those work too.
+    within = {path_of(file): file for file in files if is_image_file(file)} if named else {}
+    choices = _Named()
+    for sequence, value in named.items():
+        path = root / value if (root / value).is_file() else Path(value)
+        if files and _SERIES_ID.fullmatch(str(value)):
+            choices.series_ids[sequence] = str(value)
+        elif root / value in within:
+            choices.images[sequence] = within[root / value]
+        elif is_image_file(path) and not path.is_dir():
+            choices.images[sequence] = path
+        else:
+            inside = stack.enter_context(study_files(path))[1]
+            choices.series_files[sequence] = _series_of(path) if inside == [path] else inside
+    return choices
+
+
+def _series_of(file: Path) -> list[StudyFile]:
+    from bratskit.study.dicom.series import files_of_series  # pydicom is slow to import.
+
+    return files_of_series(file)
+
+
+def _inventory(origin: Path | None, root: Path, files: list[StudyFile], named: _Named, looks: Looks) -> Inventory:
+    """The image files where they make a study, since they were converted on purpose. Otherwise the DICOM series."""
+    images = [file for file in files if is_image_file(file)]
+    others = [file for file in files if not is_image_file(file)]
+    found = file_candidates(root, images)
+    recognised = {path for path, candidate in found.items() if candidate.traits.weighting}
+    recognised.update(map(path_of, named.images.values()))
+
+    warnings = []
+    names_series = bool(named.series_ids or named.series_files)
+    if names_series or (others and len(recognised) < NEARLY_WHOLE):
+        dicom = _dicom_inventory(origin, others, named, looks)
+        series_count = sum(bool(candidate.traits.weighting) for candidate in dicom.candidates)
+        if names_series or series_count + len(named.images) > len(recognised) or (dicom.candidates and not found):
+            dicom.candidates += _not_named(found, named)
+            return dicom
+        warnings = dicom.warnings if not found else []
+
+    scans = [file for file in images if not found[path_of(file)].traits.kind]
+    if len(scans) == 1 and not recognised and (channels := four_channel_inventory(scans[0])):
+        return channels
+    inventory = file_inventory(found, named.images, looks)
+    inventory.warnings += warnings
+    return inventory
+
+
+def _dicom_inventory(origin: Path | None, files: list[StudyFile], named: _Named, looks: Looks) -> Inventory:
+    from bratskit.study.dicom.roles import dicom_inventory  # pydicom is slow to import.
+
+    settled = {sequence: chosen_file(file, str(path_of(file))) for sequence, file in named.images.items()}
+    return dicom_inventory(origin, files, named.series_ids, named.series_files, settled, looks)
+
+
+def _not_named(found: Mapping[Path, Candidate], named: _Named) -> list[Candidate]:
+    taken = {path_of(file).resolve() for file in named.images.values()}
+    return [candidate for path, candidate in found.items() if path.resolve() not in taken]

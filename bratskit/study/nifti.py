@@ -1,61 +1,95 @@
-"""NIfTI through SimpleITK, which alone reads a truncated file as if it were whole, and compresses slowly."""
+"""Reading and writing NIfTI in memory.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+SimpleITK needs a file on disk, reads a truncated one as if it were whole, writes one to a full disk without an error,
+and knows no NIfTI-2. Importing nibabel takes longer than reading a study. The tests hold this file against both.
+"""
+
 from math import prod
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import IO, cast
 
 import numpy as np
 import SimpleITK as sitk
 from isal import igzip
 
 from bratskit.base.errors import BratsError
+from bratskit.spatial.geometry import Grid
 from bratskit.study.limits import check_voxel_count
+from bratskit.study.nifti_header import as_version_1, grid_of, is_oriented, new_header, read_header
 
-_CHUNK_BYTES = 1 << 20
-_MAX_SHEAR = 0.02
-_LITTLE_ENDIAN_NIFTI1 = (348).to_bytes(4, "little")
+_GZIP_MAGIC = b"\x1f\x8b"
+_DATATYPES = {
+    **{2: "u1", 512: "u2", 768: "u4", 1280: "u8", 256: "i1", 4: "i2", 8: "i4", 1024: "i8"},
+    **{16: "f4", 64: "f8", 32: "c8", 1792: "c16"},
+}
+_DATATYPE_CODES = {np.dtype(kind): code for code, kind in _DATATYPES.items()}
+_MAX_EXTENSION_BYTES = 10**9
 # A header has two positions, and viewers differ in which they trust. A mask that repeats both overlays in all of them.
 _PLACEMENT_KEY = "bratskit_nifti_placement"
 _PLACEMENT_BYTES = np.r_[76:92, 123, 252:328]
+_UNORIENTED_KEY = "bratskit_unoriented"
 
 
-@contextmanager
-def _scratch_file() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="bratskit-") as folder:
-        yield Path(folder, "image.nii")
+def read_nifti(file: IO[bytes], name: str) -> sitk.Image:
+    """The image of an open file, compressed or not, whatever its name says. Raises EOFError where it is cut short."""
+    is_compressed = file.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
+    file.seek(0)
+    stream = cast(IO[bytes], igzip.IGzipFile(fileobj=file, mode="rb")) if is_compressed else file
+    header = read_header(stream, name)
+    size = _size(header, name)
+    with np.errstate(all="ignore"):  # A damaged header may hold any number.
+        grid = grid_of(header, size[:3], name)
+        voxels = _real_values(_stored_values(stream, header, prod(size), name), header)
+        placement = np.frombuffer(as_version_1(header), np.uint8)[_PLACEMENT_BYTES]
 
-
-def read_nifti(path: Path) -> sitk.Image:
-    reader = sitk.ImageFileReader()
-    open_source = igzip.open if path.suffix.lower() == ".gz" else open
-    with _scratch_file() as scratch:
-        reader.SetFileName(str(scratch))
-        with open_source(path, "rb") as source, scratch.open("wb", buffering=0) as copy:
-            head = source.read(_CHUNK_BYTES)
-            copy.write(head)
-            reader.ReadImageInformation()
-            check_voxel_count((*reader.GetSize(), reader.GetNumberOfComponents()), str(path))
-            _refuse_shear(reader, path)
-            values = prod(int(reader.GetMetaData(f"dim[{i + 1}]")) for i in range(int(reader.GetMetaData("dim[0]"))))
-            expected = int(float(reader.GetMetaData("vox_offset"))) + values * int(reader.GetMetaData("bitpix")) // 8
-            while copy.tell() <= expected and (chunk := source.read(_CHUNK_BYTES)):
-                copy.write(chunk)
-            if copy.tell() < expected:
-                raise EOFError
-        image = reader.Execute()
-    if head.startswith(_LITTLE_ENDIAN_NIFTI1):
-        image.SetMetaData(_PLACEMENT_KEY, np.frombuffer(head, np.uint8)[_PLACEMENT_BYTES].tobytes().hex())
+    volumes = [grid.image(volume) for volume in voxels.reshape(-1, *grid.shape)]
+    image: sitk.Image = volumes[0] if len(volumes) == 1 else sitk.JoinSeries(volumes)
+    image.SetMetaData(_PLACEMENT_KEY, placement.tobytes().hex())
+    if not is_oriented(header):
+        image.SetMetaData(_UNORIENTED_KEY, "yes")
     return image
 
 
-def _refuse_shear(reader: sitk.ImageFileReader, path: Path) -> None:
-    if reader.HasMetaDataKey("ITK_sform_corrected") and reader.GetMetaData("ITK_sform_corrected") == "YES":
-        axes = np.array([reader.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float)
-        axes /= np.linalg.norm(axes, axis=0)
-        if not np.allclose(axes.T @ axes, np.eye(3), atol=_MAX_SHEAR):
-            raise BratsError(f"{path} has a sheared grid. Resample it to perpendicular axes first.")
+def lacks_orientation(image: sitk.Image) -> bool:
+    """Whether the image came from a NIfTI file with neither a qform nor an sform."""
+    return bool(image.HasMetaDataKey(_UNORIENTED_KEY))
+
+
+def _size(header: np.void, name: str) -> tuple[int, ...]:
+    """The size along each axis, of which there are at least three."""
+    count, *sizes = header["dim"].tolist()
+    if not 1 <= count <= len(sizes) or min(sizes[:count]) < 1:
+        raise BratsError(f"{name} has a damaged size in its header. Copy or export it again.")
+    check_voxel_count(sizes[:count], name)
+    return (*sizes[:count], 1, 1)
+
+
+def _stored_values(stream: IO[bytes], header: np.void, count: int, name: str) -> np.ndarray:
+    if header["datatype"] not in _DATATYPES:
+        raise BratsError(f"{name} holds colours or an unknown type of number, where grey values are expected.")
+    if not 0 <= header["vox_offset"] <= _MAX_EXTENSION_BYTES:
+        raise BratsError(f"{name} has a damaged header. Copy or export it again.")
+    native = np.dtype(_DATATYPES[header["datatype"]])
+    stored = native if header.dtype["size"].isnative else native.newbyteorder()
+    # Some writers leave the offset at zero. Their voxels follow the header and its four closing bytes.
+    stream.seek(max(int(header["vox_offset"]), int(header["size"]) + 4))
+    content = stream.read(count * stored.itemsize)
+    if len(content) < count * stored.itemsize:
+        raise EOFError
+    stream.read(1)  # Reaching its end makes gzip verify its checksum.
+    return np.frombuffer(content, stored).astype(native, copy=False)
+
+
+def _real_values(stored: np.ndarray, header: np.void) -> np.ndarray:
+    slope = np.float32(header["slope"])
+    intercept = np.nan_to_num(np.float32(header["intercept"]))
+    values = stored
+    # A slope of zero or NaN means that there is no scaling.
+    if np.isfinite(slope) and slope != 0 and (slope != 1 or intercept != 0):
+        values = stored * slope + intercept
+    if values.dtype.kind in "fc" and not np.isfinite(values).all():
+        values = np.nan_to_num(values, nan=0, posinf=0, neginf=0)
+    return values
 
 
 def copy_placement(source: sitk.Image, target: sitk.Image) -> None:
@@ -65,9 +99,10 @@ def copy_placement(source: sitk.Image, target: sitk.Image) -> None:
 
 
 def write_nifti_gz(image: sitk.Image, path: Path) -> None:
-    with _scratch_file() as scratch:
-        sitk.WriteImage(image, str(scratch))
-        content = np.fromfile(scratch, np.uint8)
+    """Write one grey-scale volume. A full disk raises OSError."""
+    voxels = sitk.GetArrayViewFromImage(image)
+    header = new_header(Grid.of(image), _DATATYPE_CODES[voxels.dtype], 8 * voxels.itemsize)
+    start = np.frombuffer(as_version_1(header), np.uint8).copy()
     if image.HasMetaDataKey(_PLACEMENT_KEY):
-        content[_PLACEMENT_BYTES] = list(bytes.fromhex(image.GetMetaData(_PLACEMENT_KEY)))
-    path.write_bytes(igzip.compress(content.data, compresslevel=1, mtime=0))
+        start[_PLACEMENT_BYTES] = list(bytes.fromhex(image.GetMetaData(_PLACEMENT_KEY)))
+    path.write_bytes(igzip.compress(b"".join([start.data, voxels.data]), compresslevel=1, mtime=0))

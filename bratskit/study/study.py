@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from bratskit.base.errors import BratsError, Choice, Option
 from bratskit.spatial.geometry import Grid
-from bratskit.study.limits import MAX_FIELD_OF_VIEW_MM, check_voxel_count
+from bratskit.study.limits import check_field_of_view, check_voxel_count
 from bratskit.study.sequences import Sequence
 
 Location = str | PathLike[str]
@@ -31,8 +31,20 @@ class DicomOrigin:
 class Study:
     """The sequences of one exam, each on its own grid. Any set with a T1ce or a FLAIR will do.
 
-    `sources` says how each got its role. `contrast_unknown` is set where no header told the T1 from the T1ce;
-    `ordered_by_time` then says whether the T1ce is at least the later one.
+    Args:
+        images: Each sequence's volume, by its name: "flair", "t1", "t1ce" or "t2".
+        sources: How each got its role. Like `warnings`, it holds no file name and no text from a header.
+        warnings: What a reader of the result should know about the input.
+        dicom: Where the series came from, if from DICOM.
+        contrast_unknown: Whether nothing but the images can tell the T1 from the T1ce.
+        ordered_by_time: Whether the T1ce of such a pair is at least the later one.
+        ids: What `load_study` would take to name each image.
+        unused: The images that were passed over. Like `ids`, these may be file names: show them, never store them.
+
+    Example:
+        >>> study = bratskit.Study({"flair": flair, "t1ce": t1ce})
+        >>> study.reference.display_name
+        'T1ce'
     """
 
     images: dict[Sequence, sitk.Image]
@@ -41,6 +53,8 @@ class Study:
     dicom: DicomOrigin | None = None
     contrast_unknown: bool = False
     ordered_by_time: bool = False
+    ids: dict[Sequence, str] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # Callers may give the sequences as plain strings, in any order.
@@ -56,11 +70,7 @@ class Study:
             ):
                 raise BratsError(f"{name} is not one grey-scale volume of at least {MIN_SLICES} slices.")
             check_voxel_count(image.GetSize(), name)
-            grid = Grid.of(image)
-            if (extent := max(grid.spacing * grid.size)) > MAX_FIELD_OF_VIEW_MM:
-                raise BratsError(
-                    f"{name} spans {extent:.0f} mm, past the limit of {MAX_FIELD_OF_VIEW_MM}. Check its voxel size."
-                )
+            check_field_of_view(Grid.of(image), name)
 
     @property
     def reference(self) -> Sequence:
@@ -69,6 +79,7 @@ class Study:
 
     @property
     def missing(self) -> list[Sequence]:
+        """The sequences that the study lacks."""
         return [sequence for sequence in Sequence if sequence not in self.images]
 
 

@@ -1,4 +1,6 @@
+import json
 import shutil
+import tempfile
 from pathlib import Path
 
 import gdcm
@@ -7,47 +9,20 @@ import pydicom
 import pytest
 import SimpleITK as sitk
 from hypothesis import given
-from pydicom import examples, uid
+from pydicom import data, examples, uid
+from pydicom.dataelem import RawDataElement
 from pydicom.fileset import FileSet
+from pydicom.tag import Tag
 
 from bratskit import BratsError, load_study
-from bratskit.cli.advice import error_line
 from bratskit.preprocessing.inspection import inspect_study
-from bratskit.spatial.geometry import Grid, oriented
+from bratskit.spatial.geometry import Grid
 from bratskit.study.dicom.series import scan_series
-from bratskit.study.dicom.volume import read_series
+from bratskit.study.dicom.volume import _pixels, read_series
 from Testing.support.dicom_writer import HEADERS, IDENTIFIERS, write_enhanced, write_exam, write_series
+from Testing.support.exams import USUAL, assert_same, assert_study, edit, noise, roles
 from Testing.support.grids import grid_of, grids
 from Testing.support.studies import array
-
-
-def noise(grid, seed=0):
-    return grid.image(np.random.default_rng(seed).integers(0, 3000, grid.shape, np.uint16))
-
-
-@pytest.fixture
-def tiny():
-    return {name: noise(grid_of((40, 36, 10), (1, 1.2, 4), (8, 0, 3)), seed) for seed, name in enumerate(HEADERS)}
-
-
-def assert_same(read, written):
-    read, written = oriented(read), oriented(written)
-    assert Grid.of(read).matches(Grid.of(written))
-    assert np.array_equal(array(read), array(written))
-
-
-def assert_study(study, images):
-    assert set(study.images) == set(images)
-    for name, image in images.items():
-        assert_same(study.images[name], image)
-
-
-def roles(folder, **named):
-    report = inspect_study(folder, named)
-    return error_line(report["problem"]) if report["problem"] else report["roles"]
-
-
-USUAL = {"flair": "3", "t1": "4", "t1ce": "9", "t2": "5"}
 
 
 @given(grids())
@@ -207,7 +182,7 @@ def test_patients_and_days_are_never_mixed(tiny, tmp_path, change, cause):
 
 def test_a_missing_slice_is_named(tiny, tmp_path):
     write_exam(tiny, tmp_path)["t2"][4].unlink()
-    with pytest.raises(BratsError, match=r"series 5 .* missing 1 slice.*images 4 and 6"):
+    with pytest.raises(BratsError, match=r"series 5 is missing 1 slice.*images 4 and 6"):
         load_study(tmp_path)
 
 
@@ -216,11 +191,11 @@ def test_a_copied_file_is_named_and_a_second_image_at_one_position_is_refused(ti
     shutil.copy(path, tmp_path / "copy")
     study = load_study(tmp_path)
     assert_study(study, tiny)
-    assert "series 5 (t2_tse_tra) holds 1 duplicated" in study.warnings[0]
+    assert "series 5 holds 1 duplicated" in study.warnings[0]
     other = pydicom.dcmread(path)
     other.SOPInstanceUID = uid.generate_uid()
     other.save_as(tmp_path / "copy")
-    with pytest.raises(BratsError, match=r"series 5 .* 1 duplicated slice"):
+    with pytest.raises(BratsError, match=r"series 5 has 1 duplicated slice"):
         load_study(tmp_path)
 
 
@@ -236,6 +211,99 @@ def test_a_truncated_file_is_never_papered_over(tiny, tmp_path, slice_number, ke
     assert any(word in message for word in ("truncated", "missing", "damaged"))
 
 
-def test_a_name_typed_into_a_description_is_left_out(tiny, tmp_path):
-    write_exam(tiny, tmp_path, t2={"SeriesDescription": "t2_tse_MÜSTERMANN ZX90417"})
-    assert load_study(tmp_path).sources["t2"] == "DICOM series 5 (t2_tse_* *)"
+TYPED = ("ErikaMueller", "MRN0090417", "12.08.1964")
+
+
+def test_no_text_from_a_header_is_shown_or_stored(tiny, tmp_path):
+    typed = " ".join(TYPED)
+    fields = dict(SeriesDescription=f"t2_tse {typed}", ProtocolName=typed, MRAcquisitionType="ERIKAMUELLER")
+    paths = write_exam(tiny, tmp_path, t2=fields, t1ce=dict(ContrastBolusAgent=typed))
+    shutil.copy(paths["t2"][0], tmp_path / "copy")
+    study = load_study(tmp_path)
+    assert study.sources["t2"] == "DICOM series 5 (2D axial, 10 slices, 1.0 x 1.2 x 4.0 mm)"
+    write_series(tiny["t2"], tmp_path / "again", **HEADERS["t2"] | fields | {"SeriesNumber": 6})
+    report = inspect_study(tmp_path, {})
+    shown = json.dumps([study.sources, study.warnings, study.unused, report, report["problem"].choices], default=str)
+    assert "TR 5000" in shown
+    assert not [word for word in (*TYPED, *IDENTIFIERS) if word.lower() in shown.lower()]
+
+
+def test_a_zip_is_read_with_no_temporary_folder(tiny, tmp_path, monkeypatch):
+    write_exam(tiny, tmp_path / "exam")
+    archive = Path(shutil.make_archive(tmp_path / "exam", "zip", tmp_path / "exam"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    assert_study(load_study(archive), tiny)
+    content = bytearray(archive.read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    archive.write_bytes(content)
+    with pytest.raises(BratsError, match=r"exam.zip is truncated, damaged"):
+        load_study(archive)
+
+
+@pytest.mark.parametrize("new_uid", [uid.generate_uid, str], ids=["one for each file", "blank"])
+@pytest.mark.parametrize("number", [{}, {"SeriesNumber": None, "SeriesDescription": None}], ids=["number", "folder"])
+def test_series_uids_that_an_anonymiser_replaced(tiny, tmp_path, new_uid, number):
+    for paths in write_exam(tiny, tmp_path, **dict.fromkeys(tiny, number)).values():
+        edit(paths, lambda dataset: setattr(dataset, "SeriesInstanceUID", new_uid()))
+    assert_study(load_study(tmp_path), tiny)
+
+
+def unchecked(keyword, vr, value):
+    element = RawDataElement(Tag(keyword), vr, len(value), value, 0, False, True)
+    return lambda dataset: dataset.__setitem__(element.tag, element)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        unchecked("PixelSpacing", "DS", rb"1,2\1,00"),
+        unchecked("PixelSpacing", "UT", rb"1.2\1.00"),
+        unchecked("RepetitionTime", "DS", b"5000,0"),
+        unchecked("RepetitionTime", "DS", b"long"),
+        unchecked("RescaleSlope", "DS", b"0 "),
+    ],
+)
+def test_numbers_as_they_are_really_written(tiny, tmp_path, change):
+    edit(write_exam(tiny, tmp_path)["t2"], change)
+    assert_study(load_study(tmp_path), tiny)
+
+
+def in_colour(dataset):
+    grey = (dataset.pixel_array // 12).astype(np.uint8)
+    dataset.set_pixel_data(np.stack([grey] * 3, -1), "RGB", 8)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [(in_colour, "colour"), (unchecked("PixelSpacing", "DS", b"wide"), "pixel size")]
+)
+def test_a_faulty_series_stops_a_run_only_if_it_is_needed(tiny, tmp_path, change, cause):
+    tiny["t2"] = noise(grid_of((40, 40, 10), (5, 5, 14)))
+    edit(write_exam(tiny, tmp_path)["t2"], change)
+    assert cause in roles(tmp_path)
+    write_series(tiny["t2"], tmp_path / "again", **HEADERS["t2"] | {"SeriesNumber": 6})
+    study = load_study(tmp_path)
+    assert_study(study, tiny)
+    assert cause in study.warnings[0]
+
+
+def test_12_bit_jpeg_agrees_with_itk_and_prints_nothing(capfd):
+    path = Path(data.__file__).with_name("test_files") / "JPGExtended.dcm"
+    pixels = _pixels(path)
+    assert capfd.readouterr().err == ""
+    assert np.array_equal(pixels, array(sitk.ReadImage(path)))
+
+
+def test_an_image_in_which_more_is_darker_is_turned_round(tiny, tmp_path):
+    paths = write_series(tiny["t1"], tmp_path)
+    edit(paths, lambda dataset: dataset.set_pixel_data(4095 - dataset.pixel_array, "MONOCHROME1", 12))
+    assert_same(read_series(scan_series(paths)[0][0]), tiny["t1"])
+
+
+def test_a_series_by_its_first_file_in_a_folder_that_holds_them_all(tiny, tmp_path):
+    first = {}
+    for name, paths in write_exam(tiny, tmp_path).items():
+        first[name] = [path.rename(tmp_path / f"{name[::-1]}{path.name}") for path in paths][3]
+    study = load_study(**first)
+    assert_study(study, tiny)
+    assert study.dicom.location == tmp_path
+    assert_study(load_study(first["t1ce"]), {"t1ce": tiny["t1ce"]})

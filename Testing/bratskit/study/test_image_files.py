@@ -1,5 +1,6 @@
 import gzip
 import shutil
+import tempfile
 import zipfile
 
 import nibabel
@@ -7,10 +8,12 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from bratskit import BratsError, load_study
+from bratskit import BratsError
+from bratskit.preprocessing.recognition import load_study
 from bratskit.spatial.geometry import Grid
-from bratskit.study import folders, limits
+from bratskit.study import limits, zips
 from bratskit.study.image_files import read_volume
+from Testing.support.exams import roles
 from Testing.support.studies import array, write_study
 
 
@@ -117,9 +120,63 @@ def test_too_many_voxels_are_refused_from_the_header(tmp_path):
 
 def test_too_many_files_or_unzipped_bytes_are_refused(study_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILES", 3)
-    monkeypatch.setattr(folders, "MAX_UNZIPPED_BYTES", 1000)
+    monkeypatch.setattr(zips, "MAX_UNZIPPED_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("zeros", bytes(2000))
     for location in (study_folder, tmp_path / "a.zip"):
         with pytest.raises(BratsError, match="limit of"):
             load_study(location)
+
+
+@pytest.mark.parametrize("pattern", ["{}.nrrd", "{}.mhd"])
+def test_a_zip_of_files_that_itk_reads(tiny, tmp_path, pattern, monkeypatch):
+    archive = shutil.make_archive(tmp_path / "study", "zip", write_study(tiny, tmp_path / "a", pattern))
+    assert_same(load_study(archive, t2=pattern.format("t2")), tiny)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    with pytest.raises(BratsError, match="temporary folder"):
+        load_study(archive)
+
+
+def test_a_result_saved_into_the_study_hides_only_itself(tiny, tmp_path):
+    write_study(tiny, tmp_path / "scans")
+    write_study(tiny | {"brain_mask": tiny["t1"]}, tmp_path / "aligned", "{}.nii.gz")
+    write_study({"anatomy": tiny["t1"]}, tmp_path / "bratskit-record", "{}.nii.gz")
+    write_study({"segmentation": tiny["t1"]}, tmp_path, "{}.seg.nrrd")
+    study = load_study(tmp_path)
+    assert_same(study, tiny)
+    assert study.ids["t1"] == "scans/case_t1.nii.gz"
+    assert not study.unused
+    assert load_study(tmp_path / "aligned").ids["t1"] == "t1.nii.gz"
+
+
+def test_an_unrecognised_file_is_named_but_its_name_is_not_stored(tiny, tmp_path):
+    study = load_study(write_study(tiny, tmp_path, names={"t2": "Mueller"}))
+    assert study.missing == ["t2"]
+    assert study.unused == ("case_Mueller.nii.gz",)
+    assert study.warnings == ("1 image(s) went unrecognised and unused, and may include the T2.",)
+
+
+def test_a_study_does_not_run_on_two_sequences_beside_unrecognised_files(tiny, tmp_path):
+    write_study(tiny, tmp_path, "{}.nii", {"flair": "a", "t2": "b"})
+    with pytest.raises(BratsError, match=r"not recognised: a.nii, b.nii") as refusal:
+        load_study(tmp_path)
+    offered = {choice.setting: [option.value for option in choice.options] for choice in refusal.value.choices}
+    assert offered["flair"] == offered["t2"] == ["a.nii", "b.nii"]
+    assert_same(load_study(tmp_path, flair="a.nii", t2="b.nii"), tiny)
+    assert load_study(tmp_path, t1ce=offered["t1ce"][0]).missing == ["flair", "t2"]
+
+
+def test_bids_sessions_say_nothing_of_contrast_and_are_never_mixed(tiny, tmp_path):
+    names = {"flair": "FLAIR", "t1": "T1w", "t1ce": "ce-gd_T1w", "t2": "T2w"}
+    write_study(tiny, tmp_path / "ses-post", "sub-01_ses-post_{}.nii", names)
+    assert_same(load_study(tmp_path), tiny)
+    write_study({"t2": tiny["t1"]}, tmp_path / "ses-pre", "sub-01_ses-pre_{}.nii", names)
+    assert "never mixed" in roles(tmp_path)
+    assert_same(load_study(tmp_path, t1ce="ses-post/sub-01_ses-post_ce-gd_T1w.nii"), tiny)
+
+
+@pytest.mark.parametrize("scale", [0.001, 0.1])
+def test_voxel_sizes_in_undeclared_metres_or_centimetres_are_refused(images, tmp_path, scale):
+    image = sitk.Image(images["flair"])
+    image.SetSpacing([scale] * 3)
+    assert "voxel size is probably in metres" in roles(write_study({"flair": image}, tmp_path))

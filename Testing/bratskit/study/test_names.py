@@ -14,6 +14,7 @@ NAMES = {
         "3D_Brain_VIEW_FLAIR",
         "t2_spc_da-fl_sag",
         "FLAIR3D",
+        *("FL_to_SRI", "flair_to_t1ce", "AXIAL_FLAIR_7_fla", "T2Flair"),
     ],
     "t1": [
         "x_t1",
@@ -26,6 +27,8 @@ NAMES = {
         "Sag MPRAGE pre-Gd",
         "postop_T1",
         "T1 w/o contrast",
+        *("3D T1 C-", "T1 C- AX", "AX_T1_pre_gd_8_t1", "sub-01_ses-post_T1w", "T1 W/WO CONTRAST", "t1_mp2rage_UNI"),
+        *("t1_tirm_tra_dark-fluid", "Axial Pre T1 Fl", "sub01_t1", "T1 fat sat"),
     ],
     "t1ce": [
         *(
@@ -39,6 +42,7 @@ NAMES = {
             "sub-01_ce-gad_T1w",
         ),
         *("7: t1 axial stealth-post", "T1 C+", "3D T1 pós contraste", "AxT1post", "T1_contrast"),
+        *("T1WKS", "AX_T1_POST_GD_FLAIR_13_t1c", "t1_axial_stealth-post_Processed_CaPTk", "RAGE FS+C", "AxT1FSpostGd"),
     ],
     "t2": ["x_t2", "x-t2w", "T2W_TSE", "Ax T2 PROPELLER", "PD+T2 TSE", "eT2W_TSE", "AxT2"],
     None: [
@@ -52,6 +56,7 @@ NAMES = {
         "T1 post SUB",
         "notes",
         "T12 spine",
+        *("fcMRI Field Mapping", "t1_mp2rage_INV2", "t2_ci3d_tra", "Ax GRE T2", "t1_vibe_dixon_tra_F", "test1"),
     ],
 }
 

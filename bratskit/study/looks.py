@@ -1,0 +1,48 @@
+"""Asking the voxels which sequence an image is, where its name and header are silent."""
+
+from collections.abc import Callable, Mapping
+
+import SimpleITK as sitk
+
+from bratskit.base.errors import BratsError
+from bratskit.study.inventory import Candidate
+from bratskit.study.sequences import Sequence
+
+# The log-odds of each sequence, up to a shared constant. It needs the brain, and so comes from `preprocessing`.
+Appearance = Callable[[sitk.Image], Mapping[Sequence, float]]
+
+_CLEAR_LOG_ODDS = 2.5
+
+
+class Looks:
+    """Judges each candidate once at most. Without an `appearance`, no image is ever clear."""
+
+    def __init__(self, appearance: Appearance | None) -> None:
+        self._appearance = appearance
+        self._odds: dict[Candidate, Mapping[Sequence, float]] = {}
+
+    def shows_contrast(self, t1_weighted: Candidate) -> bool | None:
+        """Whether contrast had been given, or None where that is not clear."""
+        odds = self._odds_of(t1_weighted)
+        lead = odds[Sequence.T1CE] - odds[Sequence.T1]
+        return lead > 0 if abs(lead) > _CLEAR_LOG_ODDS else None
+
+    def weighting(self, candidate: Candidate) -> Sequence | None:
+        """FLAIR, T1 (with contrast or without) or T2, or None where that is not clear."""
+        odds = dict(self._odds_of(candidate))
+        odds[Sequence.T1] = max(odds[Sequence.T1], odds.pop(Sequence.T1CE))
+        first, second, _ = sorted(odds, key=odds.__getitem__, reverse=True)
+        return first if odds[first] - odds[second] > _CLEAR_LOG_ODDS else None
+
+    def _odds_of(self, candidate: Candidate) -> Mapping[Sequence, float]:
+        if candidate not in self._odds:
+            self._odds[candidate] = self._judged(candidate)
+        return self._odds[candidate]
+
+    def _judged(self, candidate: Candidate) -> Mapping[Sequence, float]:
+        undecided = dict.fromkeys(Sequence, 0.0)
+        try:
+            return self._appearance(candidate.read()) if self._appearance else undecided
+        except BratsError:
+            # An image that may not be needed must not stop the run.
+            return undecided
