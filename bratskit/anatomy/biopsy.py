@@ -1,0 +1,154 @@
+"""A suggested needle biopsy: one target, and the best few entries with their reasons."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from bratskit.anatomy.biopsy_entries import WINDOW_MM, Candidate, rank_entries
+from bratskit.anatomy.biopsy_target import Target, choose_target
+from bratskit.anatomy.brain_map import BrainMap
+from bratskit.anatomy.distances import Obstacle
+from bratskit.anatomy.route import Path
+from bratskit.anatomy.trajectory import Source, Trajectory, assess_trajectory
+from bratskit.anatomy.wording import listed
+from bratskit.base.choices import DISCLAIMER
+from bratskit.base.errors import BratsError
+from bratskit.segmentation.labels import Region
+from bratskit.spatial.geometry import Grid, flip_ras_lps
+
+STARTING_POINT = "A starting point for the surgeon to move. Check every path on the images."
+_ENTRIES = 3
+# Entries closer than this would share a burr hole.
+_APART_MM = 15
+_THICKEST_COVER_MM = 40
+
+
+@dataclass(frozen=True)
+class BiopsyEntry:
+    """One way to the target.
+
+    Attributes:
+        angle_degrees: Between the path and the skull's normal.
+        window_mm: How much of the needle's window, centred on the target, lies in the target's tissue.
+        reasons: What speaks for and against it, one sentence each.
+    """
+
+    trajectory: Trajectory
+    angle_degrees: float
+    window_mm: float
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Biopsy:
+    """A target and up to three entries, best first. They lie on the skin if it is known, and else on the brain."""
+
+    target: Target
+    entries: tuple[BiopsyEntry, ...]
+    entries_on_skin: bool
+
+    @property
+    def note(self) -> str:
+        """How far the suggestion can be trusted."""
+        return f"{STARTING_POINT} {self.entries[0].trajectory.note}"
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain data, with points in RAS."""
+        return {
+            "target_ras_mm": flip_ras_lps(self.target.point).round(2).tolist(),
+            "target_tissue": self.target.region.key,
+            "target_inset_mm": round(self.target.inset_mm, 1),
+            "window_mm": WINDOW_MM,
+            "entries_on": "skin" if self.entries_on_skin else "brain",
+            "entries": [
+                {
+                    "rank": rank,
+                    "angle_degrees": round(entry.angle_degrees, 1),
+                    "window_in_tissue_mm": round(entry.window_mm, 1),
+                    "reasons": list(entry.reasons),
+                    **entry.trajectory.as_json(),
+                }
+                for rank, entry in enumerate(self.entries, 1)
+            ],
+            "note": self.note,
+            "notice": DISCLAIMER,
+        }
+
+    def describe_target(self) -> str:
+        """One line."""
+        target = self.target
+        line = f"Target at {ras_words(target.point)}, {target.inset_mm:.1f} mm inside the {target.tissue_name}."
+        return line if target.region is Region.ENHANCING else f"{line} The mask has no enhancing tumor to aim at."
+
+    def describe(self) -> list[str]:
+        """Lines for a reader, without the note."""
+        lines = [self.describe_target()]
+        surface = "skin" if self.entries_on_skin else "brain's surface"
+        for rank, entry in enumerate(self.entries, 1):
+            lines.append(f"Entry {rank}, on the {surface} at {ras_words(entry.trajectory.entry)}:")
+            lines += [f"  {reason}" for reason in entry.reasons]
+        return lines
+
+
+def ras_words(point: np.ndarray) -> str:
+    """A point in LPS, as Slicer would show it."""
+    right, anterior, superior = flip_ras_lps(point)
+    return f"RAS ({right:z.1f}, {anterior:z.1f}, {superior:z.1f})"
+
+
+def suggest_biopsy(
+    brain_map: BrainMap,
+    labels: sitk.Image,
+    *,
+    radius_mm: float = 1.0,
+    avoid: Mapping[str, Obstacle] | None = None,
+    scalp: sitk.Image | None = None,
+) -> Biopsy:
+    """Choose a target, and rank the entries by length, angle, clearance and the window's yield.
+
+    The keywords are those of `assess_trajectory`.
+    """
+    target = choose_target(brain_map, labels)
+    chosen: list[Candidate] = []
+    for candidate in rank_entries(brain_map, labels, target, radius_mm, avoid or {}):
+        if all(np.linalg.norm(candidate.point - other.point) >= _APART_MM for other in chosen):
+            chosen.append(candidate)
+        if len(chosen) == _ENTRIES:
+            break
+    if not chosen:
+        raise BratsError("No place on the skull gives a straight way to the target. Place the entry by hand.")
+
+    entries = []
+    for candidate in chosen:
+        entry = candidate.point if scalp is None else _on_skin(candidate.point, target.point, scalp)
+        path = assess_trajectory(brain_map, labels, entry, target.point, radius_mm=radius_mm, avoid=avoid, scalp=scalp)
+        reasons = _reasons(path, candidate, target)
+        entries.append(BiopsyEntry(path, candidate.angle_degrees, candidate.window_mm, reasons))
+    return Biopsy(target, tuple(entries), scalp is not None)
+
+
+def _on_skin(on_brain: np.ndarray, target: np.ndarray, scalp: sitk.Image) -> np.ndarray:
+    outward = (on_brain - target) / np.linalg.norm(on_brain - target)
+    points = Path.between(on_brain, on_brain + _THICKEST_COVER_MM * outward).points
+    in_head = np.flatnonzero(Grid.of(scalp).values_at(sitk.GetArrayViewFromImage(scalp), points))
+    return points[in_head[-1]] if len(in_head) else on_brain
+
+
+def _reasons(path: Trajectory, candidate: Candidate, target: Target) -> tuple[str, ...]:
+    through = f" through the {path.entry_gyrus.display_name} (atlas)" if path.entry_gyrus else ""
+    reasons = [
+        f"{path.length_mm:.0f} mm long{through}, {candidate.angle_degrees:.0f}° from the perpendicular to the skull.",
+        f"{candidate.window_mm:.1f} mm of a {WINDOW_MM:.0f} mm window lie in the {target.tissue_name}.",
+        *(hit.describe() for hit in path.hits),
+    ]
+    cleared = sorted((c for c in path.clearances if c.clearance_mm > 0), key=lambda c: c.clearance_mm)
+    gaps = [f"{c.structure} by {c.clearance_mm:.1f} mm" for c in cleared if c.source is not Source.ATLAS]
+    if gaps:
+        reasons.append(f"Clears {listed(gaps)}.")
+    if nearest := next((c for c in cleared if c.source is Source.ATLAS), None):
+        other = "other " if any(hit.source is Source.ATLAS for hit in path.hits) else ""
+        reasons.append(f"Nearest {other}atlas structure: {nearest.structure}, {nearest.clearance_mm:.0f} mm.")
+    return (*reasons, *path.remarks)

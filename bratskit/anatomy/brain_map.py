@@ -1,0 +1,179 @@
+"""A patient's anatomy, ready for questions. Making one is heavy; asking needs only numpy, scipy and SimpleITK."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntFlag
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from bratskit.analysis.midline import Midline
+from bratskit.anatomy.distances import MaskObstacle
+from bratskit.anatomy.names import Structure
+from bratskit.base.errors import BratsError
+from bratskit.spatial.geometry import Grid
+
+ATLAS_NOTE = (
+    "Lobes, gyri, functional areas and tracts come from atlases of healthy people, not from this patient. "
+    "The atlas is typically 3 mm off, and 7 mm or more in one place in twenty; a tumor moves tracts farther. "
+    "Language areas are shown on the left."
+)
+# The middle of the template's brain, in LPS.
+_TEMPLATE_CENTRE = np.array([0.0, 22.0, 10.0])
+
+_Key = TypeVar("_Key")
+
+
+class Tissue(IntFlag):
+    """The bits of a map of the patient's own tissues. `CORTEX` is the brain without the fluid in its sulci."""
+
+    BRAIN = 1
+    CORTEX = 2
+    VENTRICLES = 4
+    VESSELS = 8
+
+
+@dataclass(frozen=True)
+class FittedAtlas:
+    """The atlas in the patient's space.
+
+    Attributes:
+        parcels: A `Parcel` for each 2 mm voxel.
+        structures: The bits of the `Structure`s at each 2 mm voxel.
+        template_points: For each 4 mm voxel, its place in MNI152 space (LPS, mm).
+        correlation: How well the template matches the brain below its surface, from 0 to 1.
+        midline_shift_mm: How far the septum and the third ventricle lie to the left of the falx's plane.
+    """
+
+    parcels: sitk.Image
+    structures: sitk.Image
+    template_points: sitk.Image
+    correlation: float
+    midline_shift_mm: float
+
+    def mask(self, structure: Structure) -> sitk.Image:
+        """One structure, on both sides."""
+        return (self.structures & structure.bit) != 0
+
+    def holds(self, structure: Structure, points: np.ndarray) -> np.ndarray:
+        """Whether each point (n, 3) lies in the structure."""
+        bits = Grid.of(self.structures).values_at(sitk.GetArrayViewFromImage(self.structures), points)
+        return bits & structure.bit > 0
+
+    def parcels_at(self, points: np.ndarray) -> np.ndarray:
+        """The values of the parcels at points (n, 3), zero where there is none."""
+        return Grid.of(self.parcels).values_at(sitk.GetArrayViewFromImage(self.parcels), points)
+
+
+@dataclass(frozen=True)
+class BrainMap:
+    """The patient's tissues and, unless the registration failed, the atlas.
+
+    Attributes:
+        tissues: The bits of `Tissue` at each 1 mm voxel.
+        found: The tissues that were looked for. Vessels need a T1ce, and ventricles the atlas.
+        midline: The plane of the falx.
+        atlas: None if the registration failed.
+        fault: Why it failed, as the end of a sentence.
+        mask_digest: Of the tumor mask that the map was made with.
+        voxel_mm: The longest side of the voxels that the tissues were found in.
+    """
+
+    tissues: sitk.Image
+    found: Tissue
+    midline: Midline
+    atlas: FittedAtlas | None
+    fault: str | None
+    mask_digest: str
+    voxel_mm: float
+
+    def required_atlas(self) -> FittedAtlas:
+        """The atlas, or an error that says why there is none."""
+        if not self.atlas:
+            raise BratsError(f"The atlas could not be fitted to this brain, so there is no location: {self.fault}.")
+        return self.atlas
+
+    def mask(self, tissue: Tissue) -> sitk.Image:
+        """One tissue."""
+        return (self.tissues & tissue.value) != 0
+
+    def holds(self, tissue: Tissue, points: np.ndarray) -> np.ndarray:
+        """Whether each point (n, 3) lies in the tissue."""
+        return Grid.of(self.tissues).values_at(sitk.GetArrayViewFromImage(self.tissues), points) & tissue.value > 0
+
+    @cached_property
+    def outside(self) -> MaskObstacle:
+        """What lies around the brain. The distance to it is the depth below the brain's outer surface."""
+        return MaskObstacle(self.mask(Tissue.BRAIN), inverted=True)
+
+    @cached_property
+    def brain_obstacle(self) -> MaskObstacle:
+        """The brain. The distance to it is the height above its outer surface."""
+        return MaskObstacle(self.mask(Tissue.BRAIN))
+
+    @cached_property
+    def tissue_obstacles(self) -> dict[Tissue, MaskObstacle]:
+        """The ventricles and the vessels, where any were found."""
+        return _obstacles({tissue: self.mask(tissue) for tissue in (Tissue.VENTRICLES, Tissue.VESSELS)})
+
+    @cached_property
+    def structure_obstacles(self) -> dict[Structure, MaskObstacle]:
+        """The atlas's structures; none if the registration failed."""
+        return _obstacles({structure: self.atlas.mask(structure) for structure in Structure} if self.atlas else {})
+
+    def in_template(self, points: np.ndarray) -> np.ndarray:
+        """Points (n, 3) in MNI152 space (LPS). The first coordinate is the distance to the left of the midline.
+
+        With the atlas, that midline bends with the brain. Without it, the head is taken to lie straight.
+        """
+        if not self.atlas:
+            rough = points - self.midline.point + _TEMPLATE_CENTRE
+            rough[:, 0] = self.midline.offsets_mm(points)
+            return rough
+        field = self.atlas.template_points
+        indices = Grid.of(field).indices(points).T[::-1]
+        components = np.moveaxis(sitk.GetArrayViewFromImage(field), -1, 0)
+        return np.column_stack([ndimage.map_coordinates(c, indices, order=1, mode="nearest") for c in components])
+
+    def as_parts(self) -> tuple[dict[str, sitk.Image], dict[str, Any]]:
+        """The images by name, and the rest as plain data for JSON."""
+        images = {"tissues": self.tissues}
+        facts: dict[str, Any] = {
+            "found": self.found.value,
+            "midline": [self.midline.point.tolist(), self.midline.leftward.tolist(), self.midline.found_from],
+            "fault": self.fault,
+            "mask_digest": self.mask_digest,
+            "voxel_mm": self.voxel_mm,
+        }
+        if self.atlas:
+            images["parcels"] = self.atlas.parcels
+            images["structures"] = self.atlas.structures
+            images["template_points"] = self.atlas.template_points
+            facts["correlation"] = self.atlas.correlation
+            facts["midline_shift_mm"] = self.atlas.midline_shift_mm
+        return images, facts
+
+    @classmethod
+    def from_parts(cls, images: Mapping[str, sitk.Image], facts: Mapping[str, Any]) -> "BrainMap":
+        """The reverse of `as_parts`."""
+        point, leftward, found_from = facts["midline"]
+        atlas = None
+        if not facts["fault"]:
+            layers = [images[name] for name in ("parcels", "structures", "template_points")]
+            atlas = FittedAtlas(layers[0], layers[1], layers[2], facts["correlation"], facts["midline_shift_mm"])
+        return cls(
+            images["tissues"],
+            Tissue(facts["found"]),
+            Midline(np.array(point), np.array(leftward), found_from),
+            atlas,
+            facts["fault"],
+            facts["mask_digest"],
+            facts["voxel_mm"],
+        )
+
+
+def _obstacles(masks: Mapping[_Key, sitk.Image]) -> dict[_Key, MaskObstacle]:
+    return {key: MaskObstacle(mask) for key, mask in masks.items() if sitk.GetArrayViewFromImage(mask).any()}

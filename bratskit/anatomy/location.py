@@ -1,0 +1,62 @@
+"""A tumor's location as a whole: its site, its lesions' sites and the midline shift, in numbers and in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import SimpleITK as sitk
+
+from bratskit.analysis.lesions import Lesion
+from bratskit.anatomy.brain_map import ATLAS_NOTE, BrainMap
+from bratskit.anatomy.sites import Site, lesion_sites, main_site
+from bratskit.anatomy.wording import summing_up
+from bratskit.base.choices import DISCLAIMER
+from bratskit.segmentation.labels import Region
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a tumor lies.
+
+    Attributes:
+        region: What `site` describes: the core or, where there is none, the whole tumor.
+        lesions: In the order, and so with the numbers, that the measurements give them.
+        leftward_shift_mm: The midline shift, negative to the right.
+        correlation: How well the atlas fits, from 0 to 1.
+    """
+
+    region: Region
+    site: Site
+    lesions: tuple[Site, ...]
+    leftward_shift_mm: float
+    correlation: float
+
+    @property
+    def sentence(self) -> str:
+        """The location as a radiologist would sum it up."""
+        return summing_up(self.region, self.site, self.lesions, self.leftward_shift_mm)
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain data. The keys of the main site stand at the top, and again in each of `lesions`."""
+        return {
+            "sentence": self.sentence,
+            "region": self.region.key,
+            **self.site.as_json(),
+            "midline_shift_mm": round(abs(self.leftward_shift_mm), 1),
+            "midline_shift_towards": "left" if self.leftward_shift_mm > 0 else "right",
+            "lesions": [{"number": number, **site.as_json()} for number, site in enumerate(self.lesions, 1)],
+            "atlas_correlation": round(self.correlation, 2),
+            "note": ATLAS_NOTE,
+            "notice": DISCLAIMER,
+        }
+
+
+def locate(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion] = ()) -> Location:
+    """Locate a tumor and each of its measured lesions.
+
+    Raises:
+        BratsError: If the atlas could not be fitted, or the mask holds no tumor.
+    """
+    atlas = brain_map.required_atlas()
+    region, site = main_site(brain_map, labels)
+    return Location(region, site, lesion_sites(brain_map, lesions), atlas.midline_shift_mm, atlas.correlation)

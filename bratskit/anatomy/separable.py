@@ -1,0 +1,31 @@
+"""Linear maps of a volume that act on each axis in turn. As matrix products they run many times faster than filters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Separable:
+    """One matrix (outputs, inputs) for each of the axes z, y and x."""
+
+    matrices: tuple[np.ndarray, ...]
+
+    def __call__(self, volume: np.ndarray) -> np.ndarray:
+        """Map the last three axes."""
+        along_z, along_y, along_x = self.matrices
+        # Stacks of small products: BLAS starts no threads for them, which would stall on a busy machine.
+        volume = along_y @ (volume @ along_x.T)
+        return np.swapaxes(along_z @ np.swapaxes(volume, -3, -2), -3, -2)
+
+    @property
+    def transposed(self) -> "Separable":
+        """The adjoint map, which carries a gradient back."""
+        return Separable(tuple(np.ascontiguousarray(matrix.T) for matrix in self.matrices))
+
+
+def cubic_spline(positions: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """The weight (positions, knots) of each evenly spaced knot's cubic B-spline at each position."""
+    distance = np.abs(positions[:, None] - knots) / (knots[1] - knots[0])
+    weights = (2 - distance).clip(min=0) ** 3 - 4 * (1 - distance).clip(min=0) ** 3
+    return (weights / 6).astype(np.float32)

@@ -1,0 +1,207 @@
+"""What a straight trajectory meets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from bratskit.anatomy.brain_map import ATLAS_NOTE, BrainMap, Tissue
+from bratskit.anatomy.distances import Obstacle, PointSet
+from bratskit.anatomy.names import Parcel
+from bratskit.anatomy.route import Path, remarks_on, runs_of
+from bratskit.base.choices import DISCLAIMER
+from bratskit.base.errors import BratsError
+from bratskit.segmentation.labels import Label, Region
+from bratskit.spatial.geometry import Grid, flip_ras_lps
+
+_MAX_LENGTH_MM = 500
+_MAX_RADIUS_MM = 25
+# Atlas structures farther off than this are named together, in one line.
+_NEAR_MM = 10
+_THICK_MM = 1.5
+
+
+class Source(StrEnum):
+    """Where a structure's shape comes from."""
+
+    USER = "user"
+    PATIENT = "patient"
+    ATLAS = "atlas"
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """The least gap between the instrument and a structure; zero or less is a hit."""
+
+    structure: str
+    source: Source
+    clearance_mm: float
+    at_depth_mm: float
+
+    def describe(self) -> str:
+        """One line."""
+        name = f"{self.structure} (atlas)" if self.source is Source.ATLAS else self.structure
+        if self.clearance_mm <= 0:
+            return f"HITS {name} at {self.at_depth_mm} mm deep."
+        return f"Clears {name} by {self.clearance_mm} mm, at {self.at_depth_mm} mm deep."
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """A stretch of the path within one of the tumor's labels."""
+
+    label: Label
+    from_mm: float
+    to_mm: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """An assessed path. Points are LPS, and depths run from the entry.
+
+    Attributes:
+        entry_gyrus: Where the path enters the brain, by the atlas.
+        remarks: What is wrong or risky about the route, apart from the clearances.
+        note: What was not assessed, and how far the rest can be trusted.
+    """
+
+    entry: np.ndarray
+    target: np.ndarray
+    radius_mm: float
+    crossings: tuple[Crossing, ...]
+    clearances: tuple[Clearance, ...]
+    entry_gyrus: Parcel | None
+    remarks: tuple[str, ...]
+    note: str
+
+    @property
+    def length_mm(self) -> float:
+        """From the entry to the target."""
+        return float(np.linalg.norm(self.target - self.entry))
+
+    @property
+    def depth_to_tumor_mm(self) -> float | None:
+        """None if the path does not reach the tumor."""
+        return next((run.from_mm for run in self.crossings if run.label in Region.WHOLE.value), None)
+
+    @property
+    def hits(self) -> list[Clearance]:
+        """The structures that the instrument touches."""
+        return [clearance for clearance in self.clearances if clearance.clearance_mm <= 0]
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain data, with points in RAS."""
+        return {
+            "entry_ras_mm": flip_ras_lps(self.entry).round(2).tolist(),
+            "target_ras_mm": flip_ras_lps(self.target).round(2).tolist(),
+            "length_mm": round(self.length_mm, 1),
+            "depth_to_tumor_mm": self.depth_to_tumor_mm,
+            "entry_gyrus": self.entry_gyrus.display_name if self.entry_gyrus else None,
+            "crosses": [{"label": run.label.key, "from_mm": run.from_mm, "to_mm": run.to_mm} for run in self.crossings],
+            "instrument_radius_mm": self.radius_mm,
+            "clearances": [vars(clearance) | {"source": clearance.source.value} for clearance in self.clearances],
+            "remarks": list(self.remarks),
+            "note": self.note,
+            "notice": DISCLAIMER,
+        }
+
+    def describe(self) -> list[str]:
+        """Lines for a reader, without the note: the path, then what is wrong with it, then what it clears."""
+        depth = self.depth_to_tumor_mm
+        through = f", through the {self.entry_gyrus.display_name} (atlas)" if self.entry_gyrus else ""
+        reach = "it does not reach the tumor" if depth is None else f"tumor from {depth} mm deep"
+        lines = [f"Length {self.length_mm:.1f} mm{through}; {reach}."]
+        if self.crossings:
+            stretches = (f"{run.label.key} {run.from_mm} to {run.to_mm} mm" for run in self.crossings)
+            lines.append(f"Crosses {', '.join(stretches)}.")
+        lines += self.remarks
+
+        nearest_first = sorted(self.clearances, key=lambda clearance: clearance.clearance_mm)
+        far = [c for c in nearest_first if c.source is Source.ATLAS and c.clearance_mm > _NEAR_MM]
+        lines += [clearance.describe() for clearance in nearest_first if clearance not in far]
+        if far:
+            lines.append(f"Clears {len(far)} other atlas areas and tracts by over {_NEAR_MM} mm.")
+        return lines
+
+
+def assess_trajectory(
+    brain_map: BrainMap,
+    labels: sitk.Image,
+    entry: np.ndarray,
+    target: np.ndarray,
+    *,
+    radius_mm: float = 1.0,
+    avoid: Mapping[str, Obstacle] | None = None,
+    scalp: sitk.Image | None = None,
+) -> Trajectory:
+    """Assess a path against the ventricles, the vessels, the midline, the atlas and the user's own structures.
+
+    Args:
+        brain_map: The patient's anatomy.
+        labels: The tumor's mask.
+        entry: In LPS, as `target` is.
+        target: Within the image.
+        radius_mm: Of the instrument.
+        avoid: The user's own structures, by name.
+        scalp: Everything inside the skin, if the scan shows it.
+    """
+    if not 1 <= np.linalg.norm(target - entry) <= _MAX_LENGTH_MM:
+        raise BratsError(f"The entry and the target must lie 1 to {_MAX_LENGTH_MM} mm apart.")
+    if not 0 <= radius_mm <= _MAX_RADIUS_MM:
+        raise BratsError(f"An instrument's radius is 0 to {_MAX_RADIUS_MM} mm.")
+    if not Grid.of(labels).covers(target):
+        raise BratsError("The target lies outside the image. Points are RAS, in mm, as Slicer shows them.")
+
+    path = Path.between(entry, target)
+    along = Grid.of(labels).values_at(sitk.GetArrayViewFromImage(labels), path.points)
+    crossings = [
+        Crossing(Label(along[run.start]), path.depth(run.start), path.depth(run.stop - 1))
+        for run in runs_of(along)
+        if along[run.start]
+    ]
+
+    points = PointSet(path.points)
+    clearances = []
+    for name, source, obstacle in _obstacles(brain_map, avoid or {}):
+        distance_mm, nearest = points.nearest(obstacle)
+        clearances.append(Clearance(name, source, round(distance_mm - radius_mm, 1), path.depth(nearest)))
+
+    in_brain = path.points[brain_map.holds(Tissue.BRAIN, path.points)]
+    gyrus = Parcel(brain_map.atlas.parcels_at(in_brain[:1])[0]) if brain_map.atlas and len(in_brain) else None
+    remarks = remarks_on(path, brain_map, scalp)
+    return Trajectory(entry, target, radius_mm, tuple(crossings), tuple(clearances), gyrus, remarks, _note(brain_map))
+
+
+def _obstacles(brain_map: BrainMap, avoid: Mapping[str, Obstacle]) -> list[tuple[str, Source, Obstacle]]:
+    def midline(points: np.ndarray) -> np.ndarray:
+        return np.abs(brain_map.in_template(points)[:, 0])
+
+    obstacles = [(name, Source.USER, obstacle) for name, obstacle in avoid.items()]
+    for tissue, obstacle in brain_map.tissue_obstacles.items():
+        obstacles.append((str(tissue.name).lower(), Source.PATIENT, obstacle))
+    obstacles.append(("midline", Source.PATIENT, midline))
+    for structure, obstacle in brain_map.structure_obstacles.items():
+        obstacles.append((structure.display_name, Source.ATLAS, obstacle))
+    return obstacles
+
+
+def _note(brain_map: BrainMap) -> str:
+    sentences = []
+    if Tissue.VESSELS not in brain_map.found:
+        sentences.append("Vessels were not assessed: the study has no T1ce.")
+    elif Tissue.VESSELS not in brain_map.tissue_obstacles:
+        sentences.append("Vessels were not assessed: none enhances in the T1ce.")
+    else:
+        sentences.append("Only vessels that enhance within the brain's outline are seen, and none in the tumor.")
+        if brain_map.voxel_mm > _THICK_MM:
+            sentences.append(f"At {brain_map.voxel_mm:.1f} mm a voxel, only large ones are.")
+    if not brain_map.atlas:
+        sentences.append(f"Ventricles, functional areas and tracts were not assessed: {brain_map.fault}.")
+    else:
+        if Tissue.VENTRICLES not in brain_map.tissue_obstacles:
+            sentences.append("Ventricles were not assessed: none was found.")
+        sentences.append(ATLAS_NOTE)
+    return " ".join(sentences)
