@@ -35,6 +35,11 @@ def clean(segmenter, case):
 
 
 @pytest.fixture(scope="session")
+def exam(clean):
+    return bratskit.Exam.from_segmentation(clean)
+
+
+@pytest.fixture(scope="session")
 def study_folder(images, tmp_path_factory):
     return write_study(images, tmp_path_factory.mktemp("studies") / "case")
 

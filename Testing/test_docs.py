@@ -1,12 +1,16 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import doctest
+import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+import bratskit
 from Testing.support.data import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("bratskit/models/*.md")]
@@ -18,16 +22,47 @@ def blocks(page, language):
     return found
 
 
+def run_in_order(command_lines, programs, folder):
+    commands = [["-m", *shlex.split(line)] for line in command_lines if line]
+    for arguments in [*commands, *(["-c", program] for program in programs)]:
+        done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, ""), arguments
+
+
 def test_the_command_line_and_python_examples_run_in_order(tmp_path):
     lines = [line for block in blocks("command-line.md", "sh") for line in block.splitlines()]
-    for arguments in [
-        *(["-m", *shlex.split(line)] for line in lines),
-        *(["-c", code] for code in blocks("python.md", "python")),
-    ]:
-        done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
-        assert (done.returncode, done.stderr) == (0, ""), arguments
+    run_in_order(lines, blocks("python.md", "python"), tmp_path)
     demo = {path.name for path in (tmp_path / "demo").iterdir()}
     assert demo >= {"overlay.png", "features.csv", "survival.json", "report.html"}
+
+
+def test_the_released_manuals_examples_run_and_their_json_keeps_its_keys(tmp_path):
+    released = REPOSITORY / "Testing" / "released"
+    lines = (released / "command-line-0.1.0.txt").read_text("utf-8").splitlines()
+    run_in_order(lines, [(released / "python-0.1.0.txt").read_text("utf-8")], tmp_path)
+    for name, keys in json.loads((released / "keys-0.1.0.json").read_text("utf-8")).items():
+        assert key_paths(json.loads((tmp_path / "demo" / name).read_text("utf-8"))) >= set(keys), name
+
+
+def key_paths(content, prefix=""):
+    if isinstance(content, list):
+        return {path for item in content for path in key_paths(item, prefix)}
+    if not isinstance(content, dict):
+        return set()
+    return {path for key, item in content.items() for path in (prefix + key, *key_paths(item, f"{prefix}{key}."))}
+
+
+@pytest.mark.parametrize("name", bratskit.__all__)
+def test_every_exported_name_has_a_docstring_whose_example_runs(
+    name, saved_result, study_folder, clean, exam, tmp_path, monkeypatch
+):
+    shutil.copytree(saved_result, tmp_path / "demo")
+    shutil.copytree(study_folder, tmp_path / "demo" / "synthetic-study")
+    monkeypatch.chdir(tmp_path)
+    names = {"bratskit": bratskit, "exam": exam, "result": clean, "study": clean.prepared.study}
+    example = doctest.DocTestParser().get_doctest(getattr(bratskit, name).__doc__ or "", names, name, None, None)
+    assert example.examples
+    assert not doctest.DocTestRunner().run(example).failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

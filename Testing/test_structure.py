@@ -15,12 +15,14 @@ LAYERS = [
     "preprocessing",
     "segmentation",
     "analysis",
+    "anatomy",
     "radiomics",
     "survival",
     "formats",
     "rendering",
     "report",
     "exam",
+    "timeline",
     "storage",
     "worker",
     "cli",
@@ -47,7 +49,7 @@ def offenders(pattern, forbidden):
     ]
 
 
-@pytest.mark.parametrize("layer", LAYERS[:-1])
+@pytest.mark.parametrize("layer", sorted(path.parent.name for path in REPOSITORY.glob("bratskit/*/__init__.py")))
 def test_an_engine_layer_imports_no_later_one(layer):
     later = LAYERS[LAYERS.index(layer) + 1 :]
     assert not offenders(f"bratskit/{layer}/**/*.py", [f"bratskit.{name}" for name in later])

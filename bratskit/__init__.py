@@ -10,58 +10,80 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from bratskit.analysis.follow_up import compare as compare
     from bratskit.analysis.measurements import measure as measure
+    from bratskit.analysis.plan import Margin as Margin
+    from bratskit.analysis.plan import Plan as Plan
+    from bratskit.analysis.plan import Structure as Structure
     from bratskit.analysis.scores import evaluate as evaluate
+    from bratskit.base.conventions import LabelConvention as LabelConvention
     from bratskit.base.errors import BratsError as BratsError
+    from bratskit.exam.exam import Exam as Exam
     from bratskit.exam.exporting import export_result as export_result
+    from bratskit.exam.work import ReaderWork as ReaderWork
     from bratskit.preprocessing.prepare import prepare as prepare
+    from bratskit.preprocessing.recognition import load_study as load_study
     from bratskit.radiomics.features import study_features as study_features
     from bratskit.radiomics.settings import FeatureSettings as FeatureSettings
     from bratskit.segmentation.labels import Label as Label
     from bratskit.segmentation.labels import Region as Region
     from bratskit.segmentation.result import Segmentation as Segmentation
+    from bratskit.segmentation.run import Run as Run
     from bratskit.segmentation.segmenter import Segmenter as Segmenter
     from bratskit.segmentation.segmenter import segment as segment
-    from bratskit.segmentation.stored import StoredResult as StoredResult
     from bratskit.segmentation.volumes import volumes_ml as volumes_ml
     from bratskit.storage.result_folder import load_mask as load_mask
     from bratskit.storage.result_folder import load_result as load_result
     from bratskit.storage.result_saving import save_result as save_result
-    from bratskit.study.loading import load_study as load_study
     from bratskit.study.sequences import Sequence as Sequence
     from bratskit.study.study import Study as Study
     from bratskit.survival.estimate import estimate_survival as estimate_survival
+    from bratskit.survival.patient import Patient as Patient
+    from bratskit.timeline.follow_up import compare as compare
+
+    StoredResult = Exam
 
 # Imported on first use: `--help` and Slicer's own process load none of the heavy libraries.
 _MODULES = {
-    "evaluate": "analysis.scores",
-    "compare": "analysis.follow_up",
     "measure": "analysis.measurements",
+    "Margin": "analysis.plan",
+    "Plan": "analysis.plan",
+    "Structure": "analysis.plan",
+    "evaluate": "analysis.scores",
+    "LabelConvention": "base.conventions",
     "BratsError": "base.errors",
-    "load_mask": "storage.result_folder",
-    "load_result": "storage.result_folder",
-    "save_result": "storage.result_saving",
+    "Exam": "exam.exam",
+    "export_result": "exam.exporting",
+    "ReaderWork": "exam.work",
     "prepare": "preprocessing.prepare",
     "study_features": "radiomics.features",
     "FeatureSettings": "radiomics.settings",
     "Label": "segmentation.labels",
     "Region": "segmentation.labels",
     "Segmentation": "segmentation.result",
+    "Run": "segmentation.run",
     "Segmenter": "segmentation.segmenter",
     "segment": "segmentation.segmenter",
-    "StoredResult": "segmentation.stored",
     "volumes_ml": "segmentation.volumes",
-    "load_study": "study.loading",
+    "load_mask": "storage.result_folder",
+    "load_result": "storage.result_folder",
+    "save_result": "storage.result_saving",
+    "load_study": "preprocessing.recognition",
     "Sequence": "study.sequences",
     "Study": "study.study",
     "estimate_survival": "survival.estimate",
-    "export_result": "exam.exporting",
+    "Patient": "survival.patient",
+    "compare": "timeline.follow_up",
 }
-__all__ = list(_MODULES)
+_OTHER_NAMES = {"StoredResult": "Exam"}
+__all__ = [*_MODULES, *_OTHER_NAMES]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    own_name = _OTHER_NAMES.get(name, name)
+    if own_name not in _MODULES:
         raise AttributeError(f"module 'bratskit' has no attribute {name!r}")
-    return getattr(import_module(f"bratskit.{_MODULES[name]}"), name)
+    return getattr(import_module(f"bratskit.{_MODULES[own_name]}"), own_name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -11,7 +11,8 @@ import SimpleITK as sitk
 from bratskit.base.errors import BratsError
 from bratskit.base.files import read_json
 from bratskit.segmentation.labels import Label
-from bratskit.storage.result_folder import ALIGNED, MASK, is_result_folder, load_mask
+from bratskit.storage.layout import ALIGNED, MASK, is_result_folder
+from bratskit.storage.result_folder import load_mask
 from bratskit.study.image_files import image_stem, is_image_file
 from bratskit.study.loading import load_study
 from bratskit.study.study import Study

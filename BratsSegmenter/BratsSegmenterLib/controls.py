@@ -1,6 +1,7 @@
 """Filling and reading Qt controls."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from slicer.i18n import tr as _
 
 from bratskit.base.choices import Resection
 from BratsSegmenterLib.scene.geometry import Node
-from BratsSegmenterLib.scene.patient import patient_of
+from BratsSegmenterLib.scene.patient import patient_of, set_patient
 
 
 def load_ui(path: str | Path, layout: Any) -> Any:
@@ -57,6 +58,11 @@ def resection_names() -> dict[Resection, str]:
 
 
 def show_patient(ui: Any, segmentation: Node) -> None:
-    age_years, resection = patient_of(segmentation)
-    ui.ageSpin.setValue(age_years or 0)
-    select(ui.resectionCombo, resection)
+    patient = patient_of(segmentation)
+    ui.ageSpin.setValue(patient.age or 0)
+    select(ui.resectionCombo, patient.resection)
+
+
+def store_patient(ui: Any, segmentation: Node) -> None:
+    age = ui.ageSpin.value or None
+    set_patient(segmentation, replace(patient_of(segmentation), age=age, resection=ui.resectionCombo.currentData))

@@ -5,10 +5,12 @@ Heavy methods return at once. Call `worker.poll()` from a timer, or `worker.wait
     logic.segment()
     logic.worker.wait()
     logic.case.node  # the segmentation
+    logic.exam().measure()  # its numbers
 """
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +19,21 @@ import slicer
 
 from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
-from bratskit.segmentation.stored import StoredResult
+from bratskit.exam.exam import Exam
 from bratskit.study.sequences import Sequence
-from bratskit.study.study import MIN_SEQUENCES
+from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
+from bratskit.worker.messages import LoadedStudy, RunOptions
 from BratsSegmenterLib.parameters import Parameters
-from BratsSegmenterLib.scene import inputs, nodes, views
+from BratsSegmenterLib.retry import Retry
+from BratsSegmenterLib.scene import exams, inputs, nodes, segments, views
 from BratsSegmenterLib.scene.case import SECOND_OPINION, Case
-from BratsSegmenterLib.scene.geometry import Node, add_volume, image_of, to_world
-from BratsSegmenterLib.scene.measuring import update_measurements
+from BratsSegmenterLib.scene.geometry import Node, grid_of, to_world
+from BratsSegmenterLib.scene.upgrade import upgrade
 
-MODULE_NAME, RESULT = "BratsSegmenter", "result"
+MODULE_NAME = "BratsSegmenter"
+RESULT = "result"
 _DEFAULTS = {
     "model": Model.UNET3D,
     "device": Device.AUTO,
@@ -40,7 +45,7 @@ _DEFAULTS = {
     "margin_region": "core",
     "radius_mm": 1.0,
 }
-_RUN_OPTIONS = ("model", "device", "weights", "bias_correction", "trust_roles")
+_ROLES = tuple(sequence.value for sequence in Sequence)
 Done = Callable[[Any], object]
 
 
@@ -49,9 +54,12 @@ def _ignore(_: Any) -> None:
 
 
 class SegmenterLogic:
+    """`retry` starts the last job again, with the user's answers to the choices of its error."""
+
     def __init__(self, environment: Environment | None = None) -> None:
         self.worker = Worker(environment or Environment(sys.executable))
         self.parameters = Parameters(MODULE_NAME, _DEFAULTS)
+        self.retry: Retry | None = None
         self._case: Case | None = None
 
     @property
@@ -59,13 +67,25 @@ class SegmenterLogic:
         """The current result."""
         node = self.parameters.reference(RESULT)
         if not self._case or self._case.node is not node:
-            self._case = Case(node) if Case.is_one(node) else None
+            self._case = self.case_of(node)
         return self._case
+
+    def case_of(self, node: Node | None) -> Case | None:
+        """The result that a segmentation node is, if it is one, in today's format."""
+        if not Case.is_one(node):
+            return None
+        case = Case(node)
+        upgrade(case, self.parameters)
+        return case
 
     def current_case(self) -> Case:
         if not self.case:
             raise BratsError("Segment a study, or open a result, first.")
         return self.case
+
+    def exam(self, with_aligned: bool = True) -> Exam:
+        """The current result, with every edit and all of the reader's work."""
+        return exams.read_exam(self.current_case(), with_aligned)
 
     @property
     def volumes(self) -> dict[Sequence, Node]:
@@ -76,54 +96,49 @@ class SegmenterLogic:
         self.parameters["chosen_by_hand"] = sorted({*self.parameters["chosen_by_hand"], sequence})
         self.parameters.set_reference(sequence, volume)
 
-    def _suggest(self, guesses: dict[Sequence, Node]) -> None:
-        if not any(sequence in self.volumes for sequence in self.parameters["chosen_by_hand"]):
-            self.parameters["chosen_by_hand"] = [s for s in self.parameters["chosen_by_hand"] if self.volumes]
-        by_hand = self.parameters["chosen_by_hand"]
-        taken = [node for sequence, node in self.volumes.items() if sequence in by_hand]
-        for sequence in Sequence:
-            if sequence not in by_hand:
-                self.parameters.set_reference(
-                    sequence, None if guesses.get(sequence) in taken else guesses.get(sequence)
-                )
-
     def guess_volumes(self) -> None:
         """Fill in the sequences from the loaded volumes' names."""
-        self._suggest(inputs.guess_by_name())
+        if not self.volumes:
+            self.parameters["chosen_by_hand"] = []
+        by_hand = self.parameters["chosen_by_hand"]
+        taken = [node for sequence, node in self.volumes.items() if sequence in by_hand]
+        guesses = {sequence: node for sequence, node in inputs.guess_by_name().items() if node not in taken}
+        for sequence in Sequence:
+            if sequence not in by_hand:
+                self.parameters.set_reference(sequence, guesses.get(sequence))
 
-    def _options(self) -> dict[str, Any]:
-        return {key: self.parameters[key] for key in _RUN_OPTIONS}
+    def _options(self, trust_roles: bool = False) -> RunOptions:
+        parameters = self.parameters
+        return RunOptions(
+            model=Model(parameters["model"]),
+            device=Device(parameters["device"]),
+            weights=str(parameters["weights"]),
+            bias_correction=parameters["bias_correction"],
+            trust_roles=trust_roles or parameters["trust_roles"],
+        )
 
     def warm_up(self, done: Done = _ignore) -> None:
         self.worker.submit("warm_up", done, is_background=True, options=self._options())
 
-    def load_study(self, location: str | Path, done: Done = _ignore) -> None:
+    def load_study(self, location: str | Path, done: Done = _ignore, **named: str) -> None:
         """Read a folder or zip as `bratskit segment` does, add its sequences to the scene and choose them."""
 
-        def add(study: dict[str, Any]) -> None:
-            images = study.pop("images")
-            volumes = {
-                s: add_volume(images[s], slicer.mrmlScene.GenerateUniqueName(s.display_name))
-                for s in Sequence
-                if s in images
-            }
+        def add(study: LoadedStudy) -> None:
+            volumes = inputs.add_study(study)
             for sequence in Sequence:
                 self.choose(sequence, volumes.get(sequence))
-            for sequence, volume in volumes.items():
-                nodes.remember(
-                    volume, "Study", study | {"role": sequence, "first": next(iter(volumes.values())).GetID()}
-                )
-            done(volumes)
+            done(study)
 
-        self.worker.submit("read_study", add, location=str(location))
+        self.retry = Retry(partial(self.load_study, location, done, **named), _ROLES)
+        self.worker.submit("read_study", add, location=str(location), named=named)
 
-    def segment(self, done: Done = _ignore) -> None:
+    def segment(self, done: Done = _ignore, **named: str) -> None:
         """Always makes a new segmentation node, so that no edit is ever lost. `done` gets the Case."""
-        from_dicom = {
-            volume.GetID(): files for volume in inputs.loaded_volumes() if (files := inputs.dicom_files(volume))
-        }
-        if len(from_dicom) < MIN_SEQUENCES or self.parameters["chosen_by_hand"]:
-            return self._segment_chosen(done)
+        files = {volume.GetID(): inputs.dicom_files(volume) for volume in inputs.loaded_volumes()}
+        from_dicom = {volume_id: paths for volume_id, paths in files.items() if paths}
+        if self.parameters["chosen_by_hand"] or len(from_dicom) < max(1, len(self.volumes)):
+            self._segment_chosen(done)
+            return
 
         def go_on(roles: dict[str, str]) -> None:
             for sequence in Sequence:
@@ -131,32 +146,50 @@ class SegmenterLogic:
             self._segment_chosen(done)
 
         # Headers say more than the names that Slicer makes of them.
-        return self.worker.submit("recognise", go_on, files=from_dicom)
+        self.retry = Retry(partial(self.segment, done, **named), _ROLES)
+        self.worker.submit("recognise", go_on, files=from_dicom, named=named)
 
-    def _segment_chosen(self, done: Done) -> None:
-        volumes = self.volumes
-        if len(volumes) < MIN_SEQUENCES:
-            raise BratsError("Choose at least three of FLAIR, T1, T1ce and T2.")
-        reference = volumes.get(Sequence.T1CE) or volumes[Sequence.T1]
-        position = to_world(reference)
+    def _segment_chosen(self, done: Done, trust_roles: bool = False) -> None:
+        self.retry = Retry(partial(self._segment_chosen, done), ("trust_roles",))
+        volumes = self._enough_volumes()
+        study = inputs.scene_study(volumes)
+        self.worker.submit("segment", self._adding(volumes, done), study=study, options=self._options(trust_roles))
 
-        def add(answer: dict[str, Any]) -> None:
+    def adopt(self, segmentation: Node | None, done: Done = _ignore, trust_roles: bool = False) -> None:
+        """Make a result of someone else's segmentation of the chosen volumes. That segmentation stays as it is."""
+        if not segmentation or not segments.labels_by_segment(segmentation):
+            raise BratsError("Choose a segmentation with segments named Necrosis, Edema or Enhancing tumor.")
+        self.retry = Retry(partial(self.adopt, segmentation, done), ("trust_roles",))
+        volumes = self._enough_volumes()
+        grid = grid_of(volumes[reference_of(volumes)])
+        extra_segments = segments.read_extra_segments(segmentation, grid)
+        add = self._adding(volumes, done)
+        self.worker.submit(
+            "adopt",
+            lambda exam: add(exam.with_work(extra_segments=extra_segments)),
+            study=inputs.scene_study(volumes),
+            mask=segments.read_mask(segmentation, grid),
+            options=self._options(trust_roles),
+        )
+
+    def _enough_volumes(self) -> dict[Sequence, Node]:
+        if not is_enough(self.volumes):
+            raise BratsError("Choose the T1ce or the FLAIR at least, and all four sequences if you have them.")
+        return self.volumes
+
+    def _adding(self, volumes: dict[Sequence, Node], done: Done) -> Callable[[Exam], object]:
+        """What to do with the exam of these volumes, once the worker has made it."""
+        positions = {sequence: to_world(volume) for sequence, volume in volumes.items()}
+
+        def add(exam: Exam) -> None:
             if not all(map(slicer.mrmlScene.IsNodePresent, volumes.values())):
                 raise BratsError("A volume was removed from the scene while it was being segmented.")
             # The user may have moved the reference's transform in the meantime.
-            result = StoredResult(**answer["result"]).moved(to_world(reference) @ np.linalg.inv(position))
-            done(self._show(Case.create(result, volumes, answer["age_years"])))
+            reference = exam.run.reference
+            motion = to_world(volumes[reference]) @ np.linalg.inv(positions[reference])
+            done(self._show(exams.add_exam(exam.moved(motion), volumes)))
 
-        self.worker.submit(
-            "segment",
-            add,
-            images={sequence: image_of(volume) for sequence, volume in volumes.items()},
-            known=inputs.known_study(volumes),
-            dicom_files={
-                sequence: files for sequence, volume in volumes.items() if (files := inputs.dicom_files(volume))
-            },
-            options=self._options(),
-        )
+        return add
 
     def _show(self, case: Case) -> Case:
         self._case = case
@@ -164,10 +197,12 @@ class SegmenterLogic:
         views.show_case(case)
         return case
 
-    def open_result(self, folder: str | Path, done: Done = _ignore) -> None:
-        self.worker.submit(
-            "open_result", lambda fields: done(self._show(Case.create(StoredResult(**fields), {}))), folder=str(folder)
-        )
+    def open_result(self, folder: str | Path, done: Done = _ignore, mask: str | None = None) -> None:
+        def add(exam: Exam) -> None:
+            done(self._show(exams.add_exam(exam, {})))
+
+        self.retry = Retry(partial(self.open_result, folder, done), ("mask",))
+        self.worker.submit("open_result", add, folder=str(folder), mask=mask)
 
     def second_opinion(self, done: Done = _ignore) -> None:
         case = self.current_case()
@@ -176,24 +211,34 @@ class SegmenterLogic:
             nodes.remove(case.node.GetNodeReference(SECOND_OPINION))
             done(case.keep(SECOND_OPINION, probabilities))
 
-        self.worker.submit("second_opinion", keep, result=vars(case.stored()), device=self.parameters["device"])
+        self.retry = None
+        self.worker.submit("second_opinion", keep, exam=self.exam(), device=self.parameters["device"])
 
-    def _submit_result(self, job: str, done: Done, **arguments: Any) -> None:
-        self.worker.submit(job, done, result=vars(self.current_case().stored_for_files()), **arguments)
+    def _exam_for_files(self) -> Exam:
+        return exams.read_exam_for_files(self.current_case())
 
     def save_result(self, folder: str | Path, overwrite: bool = False, done: Done = _ignore) -> None:
-        self._submit_result("save_result", done, folder=str(folder), overwrite=overwrite)
+        self.retry = Retry(partial(self.save_result, folder, done=done), ("overwrite",))
+        self.worker.submit("save_result", done, exam=self._exam_for_files(), folder=str(folder), overwrite=overwrite)
 
-    def export(self, form: str, output: str | Path, overwrite: bool = False, done: Done = _ignore) -> None:
-        self._submit_result("export", done, form=form, output=str(output), overwrite=overwrite)
+    def export(
+        self,
+        form: str,
+        output: str | Path,
+        overwrite: bool = False,
+        done: Done = _ignore,
+        structures: list[str] | None = None,
+        dicom: str | None = None,
+    ) -> None:
+        options: dict[str, Any] = {"overwrite": overwrite, "structures": structures, "dicom": dicom}
+        self.retry = Retry(partial(self.export, form, output, done=done, **options), ("overwrite", "dicom"))
+        self.worker.submit("export", done, exam=self._exam_for_files(), form=form, output=str(output), options=options)
 
-    def compare(self, baseline: str, nadir: str | None = None, done: Done = _ignore) -> None:
+    def compare(self, baseline: str, nadir: str | None = None, done: Done = _ignore, mask: str | None = None) -> None:
         """With the current result as the follow-up."""
-        self._submit_result("compare", done, baseline=baseline, nadir=nadir)
+        self.retry = Retry(partial(self.compare, baseline, nadir, done), ("mask",))
+        self.worker.submit("compare", done, exam=self._exam_for_files(), baseline=baseline, nadir=nadir, mask=mask)
 
-    def report(self, output: str | Path, options: dict[str, Any], done: Done = _ignore) -> None:
-        """From the edited mask, the chosen targets and any lines moved by hand. `options` are ReportOptions's."""
-        case = self.current_case()
-        stored = case.stored()
-        measured = update_measurements(case, stored.labels).as_json()
-        self.worker.submit("report", done, result=vars(stored), measured=measured, options=options, output=str(output))
+    def report(self, output: str | Path, label: str = "", done: Done = _ignore) -> None:
+        self.retry = None
+        self.worker.submit("report", done, exam=self._exam_for_files(), label=label, output=str(output))

@@ -10,11 +10,13 @@ from slicer.i18n import tr as _
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from slicer.util import VTKObservationMixin
 
-from bratskit.base.errors import USER_ERRORS, one_line
+from bratskit.base.errors import USER_ERRORS, BratsError, one_line
 from bratskit.base.stages import Stage
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment, Installation
+from BratsSegmenterLib.chooser import Chooser
 from BratsSegmenterLib.controls import load_ui
+from BratsSegmenterLib.retry import Retry
 from BratsSegmenterLib.scene.geometry import Node
 
 _POLL_MS, _REFRESH_MS = 25, 30
@@ -37,11 +39,16 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         ScriptedLoadableModuleWidget.__init__(self, parent)
 
     def setup_status(self, worker: Worker) -> None:
-        self._worker, self._is_refreshing, self._is_entered = worker, False, False
+        self._worker = worker
+        self._is_refreshing = False
+        self._is_entered = False
         self._installing: tuple[Installation, Callable[[], object]] | None = None
         self.status = load_ui(_STATUS_UI, self.layout)
         self.on(self.status.cancelButton.clicked, self.cancel)
-        self._poll_timer, self._refresh_timer = qt.QTimer(), qt.QTimer()
+        self.chooser = Chooser(self.status)
+        self.status.choiceButton.clicked.connect(lambda *_arguments: self.attempt(self._settle))
+        self._poll_timer = qt.QTimer()
+        self._refresh_timer = qt.QTimer()
         self._poll_timer.setInterval(_POLL_MS)
         self._poll_timer.timeout.connect(lambda: self.attempt(self._poll))
         self._refresh_timer.setInterval(_REFRESH_MS)
@@ -73,10 +80,24 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
             action()
         except USER_ERRORS as error:
             self.say(one_line(error), is_error=True)
+            if isinstance(error, BratsError) and self.retry:
+                self.chooser.offer(self.retry.choices_of(error))
         finally:
             self._show_progress()
 
+    @property
+    def retry(self) -> Retry | None:
+        """How to start the last job again, in a module whose errors the user can settle."""
+        return None
+
+    def _settle(self) -> None:
+        if (answers := self.chooser.answers()) and self.retry:
+            self.say("")
+            self.retry.again(**answers)
+            self.request_refresh()
+
     def say(self, text: str, is_error: bool = False) -> None:
+        self.chooser.clear()
         self.status.messageLabel.setStyleSheet("color: #d32f2f; font-weight: bold" if is_error else "")
         self.status.messageLabel.setText(text)
         self.status.messageLabel.setVisible(bool(text))
@@ -107,6 +128,11 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
     def is_busy(self) -> bool:
         return self._worker.is_busy or bool(self._installing)
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether every job has ended, and the panel shows what came of it."""
+        return not self.is_busy and not self._refresh_timer.active
+
     def _when_installed(self, action: Callable[[], object]) -> None:
         environment = self._worker.environment
         if self.is_busy:
@@ -125,7 +151,7 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         if self._installing:
             (installation, action), self._installing = self._installing, None
             if installation.poll():
-                self.say("")
+                self.say(self._worker.environment.gpu_note or "")
                 action()
             else:
                 self._installing = installation, action

@@ -22,14 +22,13 @@ class PanelTest(ScriptedLoadableModuleTest):
         return slicer.util.getModuleWidget(name)
 
     def click(self, widget: Any, button: Any) -> None:
-        """Click, and let the job that it starts finish. The first one may install the worker's packages."""
+        """Click, and wait for the job and for the refresh after it. The first job may install the worker's packages."""
         button.click()
-        deadline, calm_since = time.monotonic() + _PATIENCE_S, time.monotonic()
-        while time.monotonic() < min(deadline, calm_since + 0.2):
+        deadline = time.monotonic() + _PATIENCE_S
+        while not widget.is_settled:
+            self.assertLess(time.monotonic(), deadline, "The job did not end.")
             slicer.app.processEvents()
             time.sleep(0.01)
-            calm_since = time.monotonic() if widget.is_busy else calm_since
-        slicer.app.processEvents()
 
     def segment_synthetic_study(self) -> Any:
         case = synthetic_case(scale=0.7, tumor_radius_mm=11)
@@ -52,9 +51,9 @@ class SegmenterTest(PanelTest):
         widget = self.segment_synthetic_study()
         self.assertEqual(widget.measure.ui.lesionList.count, 1)
         widget.correct.ui.sizeSlider.setValue(80)
-        self.assertGreater(widget.logic.case.stored().changed_ml, 0)
+        self.assertGreater(widget.logic.exam().changed_ml, 0)
         self.click(widget, widget.correct.ui.undoButton)
-        self.assertEqual(widget.logic.case.stored().changed_ml, 0)
+        self.assertEqual(widget.logic.exam().changed_ml, 0)
         self.click(widget, widget.correct.ui.nextButton)
         self.assertEqual(widget.correct.ui.placeList.currentRow, 0)
         self.click(widget, widget.plan.ui.sceneButton)

@@ -6,7 +6,8 @@ import slicer
 import vtk
 from slicer.i18n import tr as _
 
-from bratskit.segmentation.stored import changed_ml
+from bratskit.exam.exam import Exam
+from bratskit.segmentation.segments import not_counted
 from BratsSegmenterLib.controls import load_ui
 from BratsSegmenterLib.logic import RESULT, SegmenterLogic
 from BratsSegmenterLib.module_widget import MOVED_EVENT, SEGMENTATION_EVENTS, ModuleWidget, application_environment
@@ -15,8 +16,9 @@ from BratsSegmenterLib.panels.export import ExportPanel
 from BratsSegmenterLib.panels.measure import MeasurePanel
 from BratsSegmenterLib.panels.plan import PlanPanel
 from BratsSegmenterLib.panels.segment import SegmentPanel
-from BratsSegmenterLib.scene import inputs, measuring, nodes, views
-from BratsSegmenterLib.scene.case import ORIGINAL
+from BratsSegmenterLib.retry import Retry
+from BratsSegmenterLib.scene import inputs, measuring, nodes, segments, views
+from BratsSegmenterLib.scene.case import Case
 
 
 class SegmenterWidget(ModuleWidget):
@@ -33,9 +35,22 @@ class SegmenterWidget(ModuleWidget):
         self.ui.resultSelector.addAttribute("vtkMRMLSegmentationNode", nodes.attribute_name("Summary"))
         self.on(self.ui.resultSelector.nodeActivated, self._choose_result)
         self.on(self.ui.showButton.clicked, lambda: views.show_case(self.logic.current_case()))
-        self.on(
-            self.ui.reviewedBox.toggled, lambda: self.logic.current_case().set_reviewed(self.ui.reviewedBox.checked)
-        )
+        self.on(self.ui.reviewedBox.toggled, self._mark_reviewed)
+        self.ui.tabs.currentChanged.connect(lambda *_arguments: self._arm_editor())
+
+    @property
+    def retry(self) -> Retry | None:
+        return self.logic.retry
+
+    def _mark_reviewed(self) -> None:
+        self.logic.current_case().set_reviewed(self.ui.reviewedBox.checked)
+
+    def _arm_editor(self) -> None:
+        """The brush and the editor's keys work on the Correct tab alone: elsewhere a click is meant for a line."""
+        if self._is_entered and self.ui.tabs.currentIndex == self.ui.tabs.indexOf(self.ui.correctTab):
+            self.correct.enter()
+        else:
+            self.correct.exit()
 
     def _tab_ui(self, name: str) -> Any:
         return load_ui(self.resourcePath(f"UI/Brats{name}Tab.ui"), getattr(self.ui, f"{name.lower()}Tab").layout())
@@ -46,8 +61,9 @@ class SegmenterWidget(ModuleWidget):
             views.show_case(self.logic.case)
 
     def refresh(self) -> None:
-        case, ui = self.logic.case, self.ui
+        ui = self.ui
         try:
+            case = self.logic.case
             self.segment.refresh()
             ui.resultSelector.setCurrentNode(case and case.node)
             for widget in (ui.correctTab, ui.measureTab, ui.planTab, ui.exportTab, ui.showButton, ui.reviewedBox):
@@ -56,44 +72,49 @@ class SegmenterWidget(ModuleWidget):
             self.correct.take_click()
             ui.volumeTable.setMRMLTableNode(case and measuring.volume_table(case))
             ui.changeLabel.setText("")
+            ui.segmentsLabel.setVisible(False)
             if case:
-                mask = case.mask()
-                changed = changed_ml(mask, case.image(ORIGINAL))
-                ui.changeLabel.setText(
-                    _("Edited: {ml:.3f} mL differ from the model's mask.").format(ml=changed)
-                    if changed
-                    else _("Not edited.")
-                )
-                ui.reviewedBox.setChecked(case.is_reviewed(mask))
-                for panel in (self.correct, self.measure, self.plan, self.export):
-                    panel.refresh(case, mask)
-                ui.volumeTable.resizeColumnsToContents()
+                self._show_exam(case, self.logic.exam(with_aligned=False))
         finally:
-            modified, markup = (vtk.vtkCommand.ModifiedEvent,), slicer.vtkMRMLMarkupsNode
-            point_events = (markup.PointModifiedEvent, markup.PointPositionDefinedEvent)
-            self.watch(
-                [
-                    (self.logic.parameters.node, modified),
-                    *((volume, modified) for volume in inputs.loaded_volumes()),
-                    *(
-                        (node, (*SEGMENTATION_EVENTS, MOVED_EVENT))
-                        for node in nodes.nodes_of("vtkMRMLSegmentationNode")
-                    ),
-                    *(
-                        (node, (MOVED_EVENT,))
-                        for node in nodes.nodes_of("vtkMRMLModelNode")
-                        if not node.GetHideFromEditors()
-                    ),
-                    *((node, point_events) for node in nodes.nodes_of("vtkMRMLMarkupsNode")),
-                ]
-            )
+            self._watch_scene()
+
+    def _show_exam(self, case: Case, exam: Exam) -> None:
+        ui = self.ui
+        segments.update_names(case.node, exam.labels)
+        changed = exam.changed_ml
+        edited = _("Edited: {ml:.3f} mL differ from the first mask.").format(ml=changed)
+        ui.changeLabel.setText(edited if changed else _("Not edited."))
+        notes = not_counted(exam.work.extra_segments)
+        for name, label in segments.counted_under_other_names(case.node).items():
+            notes.append(_("'{name}' is counted as {part}.").format(name=name, part=label.display_name.lower()))
+        ui.segmentsLabel.setText(" ".join(notes))
+        ui.segmentsLabel.setVisible(bool(notes))
+        ui.reviewedBox.setChecked(exam.reviewed)
+        for panel in (self.correct, self.measure, self.plan, self.export):
+            panel.refresh(case, exam)
+        ui.volumeTable.resizeColumnsToContents()
+
+    def _watch_scene(self) -> None:
+        modified = (vtk.vtkCommand.ModifiedEvent,)
+        markup = slicer.vtkMRMLMarkupsNode
+        point_events = (markup.PointModifiedEvent, markup.PointPositionDefinedEvent)
+        models = [node for node in nodes.nodes_of("vtkMRMLModelNode") if not node.GetHideFromEditors()]
+        self.watch(
+            [
+                (self.logic.parameters.node, modified),
+                *((volume, modified) for volume in inputs.loaded_volumes()),
+                *((node, (*SEGMENTATION_EVENTS, MOVED_EVENT)) for node in nodes.nodes_of("vtkMRMLSegmentationNode")),
+                *((node, (MOVED_EVENT,)) for node in models),
+                *((node, point_events) for node in nodes.nodes_of("vtkMRMLMarkupsNode")),
+            ]
+        )
 
     def release_scene(self) -> None:
         self.correct.use(None)
 
     def enter(self) -> None:
-        self.correct.enter()
         super().enter()
+        self._arm_editor()
         self.attempt(self.segment.warm_up)
 
     def exit(self) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ import SimpleITK as sitk
 from bratskit.base.choices import Estimator
 from bratskit.base.errors import BratsError
 from bratskit.formats.feature_table import save_feature_table
+from bratskit.segmentation.changes import mask_digest
 from bratskit.segmentation.labels import Label
-from bratskit.segmentation.stored import mask_digest
 from bratskit.study.sequences import Sequence
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
@@ -21,7 +22,8 @@ from BratsSegmenterLib.logic import SegmenterLogic
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.scene import inputs, nodes, segments
 from BratsSegmenterLib.scene.case import Case
-from BratsSegmenterLib.scene.geometry import Node, grid_of, image_of
+from BratsSegmenterLib.scene.exams import read_exam
+from BratsSegmenterLib.scene.geometry import Node, grid_of
 from BratsSegmenterLib.scene.patient import patient_of, set_patient
 
 SEGMENTATION = "segmentation"
@@ -63,8 +65,9 @@ class SurvivalLogic:
     def choose_volume(self, sequence: Sequence, volume: Node | None) -> None:
         node = self._chosen()
         Case(node).set_input(sequence, volume)
-        if volume and not patient_of(node)[0]:
-            set_patient(node, inputs.dicom_age(volume), patient_of(node)[1])
+        patient = patient_of(node)
+        if volume and not patient.age:
+            set_patient(node, replace(patient, age=inputs.dicom_age(volume)))
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -95,9 +98,11 @@ class SurvivalLogic:
             for sequence, volume in self.volumes.items()
             if not Case.is_one(self.segmentation)
         ]
+        patient = patient_of(self._chosen())
         facts = (
             mask_digest(mask),
-            patient_of(self._chosen()),
+            # Findings that are unknown are left out, as they are in a scene of format 1.
+            [patient.age, patient.resection, *(f for f in (patient.mgmt, patient.idh) if f != "unknown")],
             str(self.parameters["estimator"]),
             self.parameters["params"],
             volumes,
@@ -105,15 +110,16 @@ class SurvivalLogic:
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
     def compute(self, done: Callable[[], object] = lambda: None) -> None:
-        node, mask = self._chosen(), self._mask()
-        aligned = (
-            {s: image for s, image in Case(node).aligned().items() if s in list(Sequence)} if Case.is_one(node) else {}
-        )
-        if not aligned and not self.volumes:
+        node = self._chosen()
+        mask = self._mask()
+        case = SegmenterLogic().case_of(node)
+        exam = read_exam(case) if case else None
+        has_images = exam and exam.sequences
+        if not has_images and not self.volumes:
             raise BratsError(
                 "Features need the images. Choose the volumes, or open a result saved with its aligned images."
             )
-        fingerprint, (age, resection) = self._fingerprint(mask), patient_of(node)
+        fingerprint = self._fingerprint(mask)
 
         def keep(answer: dict[str, Any]) -> None:
             table = nodes.child_of(node, _TABLE, "vtkMRMLTableNode", f"{node.GetName()} features")
@@ -124,10 +130,11 @@ class SurvivalLogic:
         self.worker.submit(
             "radiomics",
             keep,
-            images=aligned or {sequence: image_of(volume) for sequence, volume in self.volumes.items()},
-            are_aligned=bool(aligned),
+            exam=exam,
+            study=None if has_images else inputs.scene_study(self.volumes),
             mask=mask,
-            patient={"age": age, "resection": resection, "estimator": self.parameters["estimator"]},
+            patient=patient_of(node),
+            estimator=self.parameters["estimator"],
             params=self.parameters["params"],
         )
 

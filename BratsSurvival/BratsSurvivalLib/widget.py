@@ -13,11 +13,11 @@ from slicer.i18n import tr as _
 from bratskit.base.choices import Estimator
 from bratskit.segmentation.labels import TUMOR_PARTS, Label
 from bratskit.study.sequences import Sequence
+from bratskit.survival.estimate_record import Estimate
 from bratskit.survival.plot import survival_svg
-from BratsSegmenterLib.controls import fill_combo, load_ui, resection_names, select, show_patient
+from BratsSegmenterLib.controls import fill_combo, load_ui, resection_names, select, show_patient, store_patient
 from BratsSegmenterLib.module_widget import SEGMENTATION_EVENTS, ModuleWidget, application_environment
 from BratsSegmenterLib.scene.case import Case
-from BratsSegmenterLib.scene.patient import set_patient
 from BratsSurvivalLib.logic import SurvivalLogic
 
 
@@ -62,7 +62,7 @@ class SurvivalWidget(ModuleWidget):
             ui.paramsEdit.text.strip().strip('"'),
         )
         if self.logic.segmentation:
-            set_patient(self.logic.segmentation, ui.ageSpin.value, ui.resectionCombo.currentData)
+            store_patient(ui, self.logic.segmentation)
 
     def _compute(self) -> None:
         self._store_options()
@@ -113,7 +113,7 @@ class SurvivalWidget(ModuleWidget):
                 )
             )
             with TemporaryDirectory() as folder:
-                Path(folder, "plot.svg").write_text(survival_svg(estimate), "utf-8")
+                Path(folder, "plot.svg").write_text(survival_svg(Estimate.from_json(estimate)), "utf-8")
                 ui.plotLabel.setPixmap(qt.QPixmap(str(Path(folder, "plot.svg"))))
         else:
             ui.estimateLabel.setText(escape(estimate or _("Give the age for a survival estimate.")) if result else "")

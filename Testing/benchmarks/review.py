@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 import bratskit
-from bratskit.analysis.review import RADIUS_MM, Review
+from bratskit.analysis.review import RADIUS_MM
 from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.spatial.overlap import dice
 from Testing.support.studies import array
@@ -29,7 +29,7 @@ def simulate(result, truth):
     def mean_dice():
         return np.mean([dice(region.mask(labels), region.mask(true)) for region in bratskit.Region])
 
-    places = Review(result.labels, result.original, result.probabilities).places()
+    places = result.review().places()
     at_random = np.mean([held_by(centres) for centres in np.random.default_rng(0).choice(border, (RANDOM_DRAWS, TOP))])
     scores = [mean_dice()]
     for batch in (places[:TOP], places[TOP:]):
@@ -55,6 +55,9 @@ if __name__ == "__main__":
     segmenter = bratskit.Segmenter()
     print(
         describe(
-            [simulate(segmenter.segment(case.study()).stored(), case.truth()) for case in find_cases(Path(sys.argv[1]))]
+            [
+                simulate(bratskit.Exam.from_segmentation(segmenter.segment(case.study())), case.truth())
+                for case in find_cases(Path(sys.argv[1]))
+            ]
         )
     )

@@ -118,7 +118,7 @@ def test_with_two_studies_loaded_nothing_is_guessed(logic, volumes, study_folder
     logic.guess_volumes()
     assert logic.volumes == volumes
     load_volumes(study_folder)
-    with pytest.raises(BratsError, match="Choose at least three"):
+    with pytest.raises(BratsError, match="Choose the T1ce or the FLAIR"):
         run(logic)
 
 
@@ -163,7 +163,7 @@ def test_a_scanner_folder_is_loaded_and_an_oblique_mask_is_edited_in_place(logic
     Reviewing(case, lambda: None).relabel(tumor_focus(case.mask()), Label.CAVITY)
     assert (array(case.mask()) == Label.CAVITY).sum() > 0.9 * (before == Label.NECROSIS).sum()
     assert np.array_equal(np.where(array(case.mask()) == Label.CAVITY, Label.NECROSIS, array(case.mask())), before)
-    assert case.summary["sequences"]["t2"]["source"] == "DICOM series 5 (t2_tse_tra)"
+    assert case.run.sequences["t2"].source.startswith("DICOM series 5")
 
 
 def test_weights_fitted_by_the_training_package_run(logic, volumes, case, images, tmp_path):
@@ -172,7 +172,7 @@ def test_weights_fitted_by_the_training_package_run(logic, volumes, case, images
     command("segmentation", tmp_path / "data", *more, "-o", tmp_path, module="training", check=True)
     logic.parameters["weights"] = str(tmp_path / "weights.safetensors")
     result = run(logic)
-    assert result.summary["weights_sha256"] == {
+    assert result.run.weights_sha256 == {
         "unet3d": hashlib.sha256((tmp_path / "weights.safetensors").read_bytes()).hexdigest()
     }
     assert whole_dice(result.mask(), case.truth) > 0.8

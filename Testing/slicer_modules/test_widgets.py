@@ -34,8 +34,9 @@ def test_swapped_sequences_give_a_readable_error_and_the_worker_goes_on(volumes,
         choose(widget, widget.segment.selectors[role], volumes[given].GetID())
     assert "swapped" in click(widget, widget.segment.ui.applyButton, fails=True)
     assert not widget.logic.case
-    click(widget, widget.segment.ui.trustBox)
-    click(widget, widget.segment.ui.applyButton)
+    assert "--" not in widget.status.messageLabel.text
+    widget.chooser.controls["trust_roles"].setChecked(True)
+    click(widget, widget.status.choiceButton)
     assert widget.logic.case
 
 

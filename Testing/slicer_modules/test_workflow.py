@@ -9,7 +9,6 @@ import numpy as np
 import pydicom
 import pytest
 import slicer
-import vtk
 
 import bratskit
 from bratskit import Label
@@ -17,7 +16,7 @@ from bratskit.analysis.focus import tumor_focus
 from bratskit.storage.result_folder import load_result
 from BratsSegmenterLib.scene import geometry, measuring
 from Testing.slicer_modules.desktop.widgets import qMRMLTableView
-from Testing.slicer_modules.user import choose, click, click_in_view, press, settle, tick
+from Testing.slicer_modules.user import add_vessel, choose, click, click_in_view, press, settle, tick
 from Testing.support.dicom_writer import IDENTIFIERS, write_exam
 from Testing.support.studies import agreement, array
 
@@ -34,15 +33,6 @@ def screenshot(widget, name):
         slicer.app.processEvents()
         widget.parent.resize(440, widget.parent.heightForWidth(440))
         widget.parent.grab().save(str(Path(folder, f"{name}.png")))
-
-
-def add_vessel(point_lps):
-    """A straight fibre that runs front to back."""
-    source = vtk.vtkLineSource()
-    source.SetPoint1(geometry.to_ras(np.add(point_lps, (0, -50, 0))))
-    source.SetPoint2(geometry.to_ras(np.add(point_lps, (0, 50, 0))))
-    source.Update()
-    slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", "vessel").SetAndObservePolyData(source.GetOutput())
 
 
 def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_result, tmp_path):
@@ -72,7 +62,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     assert view.GetSliceOffset() == pytest.approx(widget.correct.reviewing.places[0].centre[2])
     press(widget, "D")
     assert np.array_equal(voxels(), array(clean.labels))
-    press(widget, "A")
+    press(widget, "C")
     accepted = voxels()
     assert [ui.placeList.item(row).text().split()[1] for row in range(2)] == ["rejected:", "accepted:"]
     assert widget.ui.changeLabel.text.startswith("Edited")
@@ -191,7 +181,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
     settle(widget)
     assert np.array_equal(voxels(), edited)
-    assert agreement(widget.logic.case.stored().original, clean.labels) == 1
+    assert agreement(widget.logic.exam().original, clean.labels) == 1
     assert (widget.segment.ui.deviceCombo.currentData, widget.segment.ui.t2Selector.currentText) == ("cpu", "T2")
     assert widget.ui.reviewedBox.checked
     assert widget.measure.ui.lesionList.item(0).text().startswith("1. 20.0 x")

@@ -2,7 +2,9 @@
 
 import time
 
+import numpy as np
 import slicer
+import vtk
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -24,7 +26,7 @@ def load_volumes(folder):
 def settle(widget):
     """Let jobs and refreshes finish."""
     deadline = time.monotonic() + _PATIENCE_S
-    while widget.is_busy or widget._refresh_timer.active:
+    while not widget.is_settled:
         assert time.monotonic() < deadline
         QTest.qWait(5)
     slicer.app.processEvents()
@@ -68,3 +70,12 @@ def click_in_view(widget, *points_lps):
         markup.AddControlPointWorld(flip_ras_lps(point))
     interaction.SetCurrentInteractionMode(interaction.ViewTransform)
     settle(widget)
+
+
+def add_vessel(point_lps):
+    """A straight fibre that runs front to back."""
+    source = vtk.vtkLineSource()
+    source.SetPoint1(flip_ras_lps(np.add(point_lps, (0, -50, 0))))
+    source.SetPoint2(flip_ras_lps(np.add(point_lps, (0, 50, 0))))
+    source.Update()
+    slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", "vessel").SetAndObservePolyData(source.GetOutput())

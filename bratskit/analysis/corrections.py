@@ -6,10 +6,11 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit.analysis.lesions import TOUCHING
+from bratskit.analysis.lesions import TOUCHING, number_lesions
+from bratskit.base.choices import Basis
 from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, likeliest_labels
-from bratskit.segmentation.stored import probability_array
+from bratskit.segmentation.probabilities import probability_array
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
 from bratskit.spatial.geometry import Grid, resample
@@ -46,18 +47,39 @@ def _joined_to(candidates: np.ndarray, seeds: np.ndarray | tuple[int, ...]) -> n
     return np.isin(components, components[seeds]) & candidates
 
 
-def relabel_at(mask: sitk.Image, point: np.ndarray, label: Label | None) -> Edit:
-    """Give the connected piece of one segment under the point a new label; with None, delete its whole lesion."""
-    voxels, grid = sitk.GetArrayViewFromImage(mask), Grid.of(mask)
-    clicked, box = voxels[_index_in(grid, point)], boxes.bounding_box(voxels)
-    if not clicked or not box:
+def _clicked_part(mask: sitk.Image, point: np.ndarray) -> tuple[Box, np.ndarray, tuple[int, ...]]:
+    """The box around the mask's segments, its voxels, and the index among them of the point."""
+    voxels = sitk.GetArrayViewFromImage(mask)
+    grid = Grid.of(mask)
+    box = boxes.bounding_box(voxels)
+    if not voxels[_index_in(grid, point)] or not box:
         raise BratsError("There is no segment at that point.")
-    part = voxels[box]
-    whole_lesion = label is None and clicked != Label.CAVITY
-    piece = _joined_to(
-        Region.WHOLE.mask(part) if whole_lesion else part == clicked, _index_in(grid.cropped(box), point)
-    )
-    return Edit(box, np.where(piece, np.uint8(label or 0), part))
+    return box, voxels[box], _index_in(grid.cropped(box), point)
+
+
+def relabel_at(mask: sitk.Image, point: np.ndarray, label: Label) -> Edit:
+    """Give the connected piece of one segment under the point a new label."""
+    box, part, seed = _clicked_part(mask, point)
+    piece = _joined_to(part == part[seed], seed)
+    return Edit(box, np.where(piece, np.uint8(label), part))
+
+
+def delete_lesion_at(mask: sitk.Image, point: np.ndarray, basis: Basis) -> Edit:
+    """Delete the lesion under the point, just as the measurements list it. Edema and other lesions stay.
+
+    A cavity, or a spot that holds no lesion, goes as a whole.
+    """
+    box, part, seed = _clicked_part(mask, point)
+    lesions = number_lesions(part, basis)
+    if lesions[seed]:
+        doomed = lesions == lesions[seed]
+    elif part[seed] == Label.CAVITY:
+        doomed = _joined_to(part == Label.CAVITY.value, seed)
+    else:
+        doomed = _joined_to(Region.WHOLE.mask(part), seed)
+        if lesions[doomed].any():
+            raise BratsError("That point lies beside an enhancing lesion, not in one. Click inside the lesion.")
+    return Edit(box, np.where(doomed, np.uint8(0), part))
 
 
 def resize_region(mask: sitk.Image, probabilities: sitk.Image, region: Region, amount: float) -> Edit:

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from bratskit.analysis.diameters import longest_chords, within_hull
-from bratskit.base.choices import Basis, Plane
+from bratskit.base.choices import Basis, DiameterKind, Plane
 from bratskit.segmentation.labels import Label, Region
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, plane_axes, resample
@@ -28,6 +28,7 @@ class Lesion:
     perpendicular: np.ndarray
     is_measurable: bool
     is_rim_only: bool
+    set_by_hand: tuple[DiameterKind, ...] = ()
 
     @property
     def diameters_mm(self) -> tuple[float, float]:
@@ -41,6 +42,9 @@ class Lesion:
     def volume_ml(self) -> float:
         return float(np.count_nonzero(self.labels) * self.grid.voxel_ml)
 
+    def diameter(self, kind: DiameterKind) -> np.ndarray:
+        return self.long if kind is DiameterKind.LONG else self.perpendicular
+
     def points(self) -> np.ndarray:
         return self.grid.points(np.argwhere(self.labels)[:, ::-1])
 
@@ -49,13 +53,27 @@ def natural_basis(enhancing_ml: float | None) -> Basis:
     return Basis.ENHANCING if (enhancing_ml or 0) >= _LEAST_ENHANCING_ML else Basis.FLAIR
 
 
+def number_lesions(labels: np.ndarray, basis: Basis) -> np.ndarray:
+    """Each lesion's voxels with a number of its own. This is the one definition of a lesion.
+
+    It is a connected part of the core that enhances or, on the FLAIR basis, a connected part of the whole tumor.
+    A cavity is never part of one.
+    """
+    region = Region.CORE if basis is Basis.ENHANCING else Region.WHOLE
+    components, count = ndimage.label(region.mask(labels), TOUCHING)
+    if basis is Basis.ENHANCING:
+        enhances = np.bincount(components[labels == Label.ENHANCING.value], minlength=count + 1) > 0
+        components[~enhances[components]] = 0
+    return components
+
+
 def find_lesions(labels: np.ndarray, grid: Grid, basis: Basis, plane: Plane, slice_mm: float) -> list[Lesion]:
-    """Largest first. An enhancing lesion includes the necrosis that it surrounds; a cavity is never part of one."""
-    components, _ = ndimage.label((Region.CORE if basis is Basis.ENHANCING else Region.WHOLE).mask(labels), TOUCHING)
+    """Measurable lesions first, and the largest of them first."""
+    components = number_lesions(labels, basis)
     lesions = []
     for number, box in enumerate(ndimage.find_objects(components), 1):
-        own = labels[box] * (components[box] == number)
-        if basis is Basis.FLAIR or Label.ENHANCING.value in own:
+        if box:
+            own = np.where(components[box] == number, labels[box], 0)
             lesions.append(_measured(own, grid.cropped(box), basis, plane, slice_mm))
     return sorted(lesions, key=lambda lesion: (-lesion.is_measurable, -lesion.product_mm2))
 

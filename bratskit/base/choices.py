@@ -33,6 +33,11 @@ class Estimator(StrEnum):
     POOLED = "pooled"
     PAPER = "paper"
 
+    @classmethod
+    def named(cls, name: str) -> "Estimator | None":
+        """None for any other model."""
+        return cls(name) if name in list(cls) else None
+
 
 class Plane(StrEnum):
     AXIAL = "axial"
@@ -47,14 +52,30 @@ class Basis(StrEnum):
     FLAIR = "flair"
 
 
+class DiameterKind(StrEnum):
+    LONG = "long"
+    PERPENDICULAR = "perpendicular"
+
+
+class MaskFile(StrEnum):
+    """A result folder holds its mask twice: for Slicer, and for other tools. A reader may edit either."""
+
+    SEG_NRRD = RESULT_MASK_NAME
+    NIFTI = "segmentation.nii.gz"
+
+
 class ExportFormat(StrEnum):
     DICOM_SEG = "dicom-seg"
     RTSTRUCT = "rtstruct"
     STL = "stl"
+    BURNT_IN = "burnt-in"
+    MARKUPS = "markups"
 
 
 DEFAULT_EXPORT_NAMES = {
     ExportFormat.DICOM_SEG: "dicom-seg.dcm",
     ExportFormat.RTSTRUCT: "rtstruct.dcm",
     ExportFormat.STL: "stl",
+    ExportFormat.BURNT_IN: "burnt-in",
+    ExportFormat.MARKUPS: "trajectory.mrk.json",
 }

@@ -12,6 +12,9 @@ from typing import Any
 
 from bratskit.base.errors import OVERWRITE, BratsError
 
+# Ctrl-C, `kill`, and a terminal that closes. Windows lacks the last.
+STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
 
 @contextmanager
 def _scratch_beside(target: Path, inside: bool = False) -> Iterator[Path]:
@@ -51,17 +54,30 @@ def staged_file(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def staged_folder(target: Path, replaces: Iterable[str] = ()) -> Iterator[Path]:
-    """A folder to write into, whose entries move to the target together. The target's `replaces` entries go."""
+    """A folder to write into, whose files move to the target together.
+
+    Of the target's own files only those of the same names go, and those that `replaces` lists by their relative
+    paths. No folder is ever replaced as a whole, since users keep files of their own in ours.
+    """
     with _scratch_beside(target, inside=True) as scratch:
-        new, old = scratch / "new", scratch / "old"
+        new = scratch / "new"
         new.mkdir()
-        old.mkdir()
         yield new
+        written = files_below(new)
+        outdated = [name for name in {*replaces, *written} if (target / name).is_file()]
         with _uninterrupted():
-            target.mkdir(parents=True, exist_ok=True)
-            written = [entry.name for entry in new.iterdir()]
-            moves = [(target / name, old / name) for name in {*replaces, *written} if (target / name).exists()]
-            _move_all([*moves, *((new / name, target / name) for name in written)])
+            for name in written:
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+            set_aside = [(target / name, scratch / str(number)) for number, name in enumerate(outdated)]
+            _move_all([*set_aside, *((new / name, target / name) for name in written)])
+            for folder in {(target / name).parent for name in outdated} - {target}:
+                if not any(folder.iterdir()):
+                    folder.rmdir()
+
+
+def files_below(folder: Path) -> list[str]:
+    """The relative paths of a folder's files, at any depth."""
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
@@ -80,11 +96,12 @@ def _uninterrupted() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    previous = {stop: signal.signal(stop, signal.SIG_IGN) for stop in STOP_SIGNALS}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        for stop, handler in previous.items():
+            signal.signal(stop, handler)
 
 
 def write_json(path: Path, content: Any) -> None:

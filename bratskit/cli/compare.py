@@ -3,26 +3,30 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bratskit.cli.options import add_json_option, add_plane_option
+from bratskit.cli.exams import add_mask_options, open_exam
+from bratskit.cli.options import add_json_option, add_plane_option, add_preparation_options
 from bratskit.cli.printing import print_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("baseline", type=Path, metavar="BASELINE", help="a result folder")
+    parser.add_argument(
+        "baseline", type=Path, metavar="BASELINE", help="a result folder, or a mask file beside its study"
+    )
     parser.add_argument("followup", type=Path, metavar="FOLLOWUP", help="the result of a later exam")
     parser.add_argument("--nadir", type=Path, metavar="RESULT", help="the exam between them with the least tumor")
+    add_mask_options(parser)
+    add_preparation_options(parser)
     add_plane_option(parser)
     add_json_option(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.analysis.follow_up import compare, describe_comparison
-    from bratskit.storage.result_folder import load_result
+    from bratskit.timeline.follow_up import compare, describe_comparison
 
-    baseline, followup = (load_result(path, with_aligned=False) for path in (arguments.baseline, arguments.followup))
-    comparison = compare(
-        baseline, followup, arguments.nadir and load_result(arguments.nadir, with_aligned=False), arguments.plane
-    )
+    baseline = open_exam(arguments.baseline, arguments, with_aligned=False)
+    followup = open_exam(arguments.followup, arguments, with_aligned=False)
+    nadir = open_exam(arguments.nadir, arguments, with_aligned=False) if arguments.nadir else None
+    comparison = compare(baseline, followup, nadir, arguments.plane)
     if arguments.json:
         print_json(comparison)
     else:

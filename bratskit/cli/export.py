@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from bratskit.base.choices import DEFAULT_EXPORT_NAMES, ExportFormat
-from bratskit.cli.options import add_result_argument
+from bratskit.cli.exams import add_exam_argument, exam_from, folder_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_result_argument(parser)
+    add_exam_argument(parser)
     parser.add_argument("--format", type=ExportFormat, choices=list(ExportFormat), required=True)
     parser.add_argument("-o", "--output", type=Path, help="a file, or for STL a folder (default: inside RESULT)")
     parser.add_argument(
@@ -18,9 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.exam.exporting import export_result
-    from bratskit.storage.result_folder import load_result
-
-    output = arguments.output or arguments.result / DEFAULT_EXPORT_NAMES[arguments.format]
-    result = load_result(arguments.result, with_aligned=False)
-    print(export_result(result, arguments.format, output, dicom=arguments.dicom, overwrite=arguments.overwrite))
+    output = arguments.output or folder_from(arguments) / DEFAULT_EXPORT_NAMES[arguments.format]
+    exam = exam_from(arguments, with_aligned=False)
+    print(exam.export(arguments.format, output, dicom=arguments.dicom, overwrite=arguments.overwrite))

@@ -1,23 +1,26 @@
 """Write radiomic features, a row for each study, with pyradiomics's names and values."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from bratskit.base.errors import BratsError
 from bratskit.cli import options
-from bratskit.cli.advice import error_line
-from bratskit.cli.inputs import MaskedStudy, add_segmentation_option, masked_studies
-from bratskit.cli.printing import print_warnings, with_progress
+from bratskit.cli.batches import for_each
+from bratskit.cli.exams import StudyExams, add_segmentation_option
+from bratskit.cli.printing import print_warnings
+from bratskit.cli.studies import add_study_options, studies_from
 from bratskit.cli.values import positive, whole_number
 from bratskit.radiomics.settings import REGIONS, FeatureSettings
 from bratskit.study.sequences import Sequence
+
+if TYPE_CHECKING:
+    from bratskit.exam.exam import Exam
 
 _DEFAULTS = FeatureSettings()
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_study_options(parser, several=True)
+    add_study_options(parser, several=True)
     add_segmentation_option(parser, several=True)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="CSV")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing table")
@@ -32,35 +35,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bratskit.base.batch import pipelined
     from bratskit.base.files import check_new_file
     from bratskit.formats.feature_table import save_feature_table
-    from bratskit.radiomics.features import feature_warnings, settings_record, study_features
+    from bratskit.radiomics.features import feature_warnings, settings_record
 
-    sequences, regions = [tuple(dict.fromkeys(values)) for values in (arguments.sequences, arguments.regions)]
     settings = FeatureSettings(
-        sequences, regions, arguments.bin_width, arguments.bin_count, arguments.normalize, arguments.params
+        sequences=tuple(dict.fromkeys(arguments.sequences)),
+        regions=tuple(dict.fromkeys(arguments.regions)),
+        bin_width=arguments.bin_width,
+        bin_count=arguments.bin_count,
+        normalize=arguments.normalize,
+        params=arguments.params,
     )
-    names = [name for name, _ in options.study_loaders(arguments)]
+    studies = studies_from(arguments)
     check_new_file(arguments.output, arguments.overwrite)
 
-    def read(study: MaskedStudy) -> tuple[object, ...]:
-        mask = study.mask
-        return study.images(), mask, settings
+    def compute(exam: "Exam") -> tuple[dict[str, float], list[str]]:
+        features = exam.features(settings)
+        return features, [*exam.warnings, *feature_warnings(features)]
 
-    outcomes = pipelined(masked_studies(arguments), read, lambda inputs: study_features(*inputs))
     rows = []
-    for outcome, name in zip(
-        with_progress(outcomes, len(names), "Features") if names[1:] else outcomes, names, strict=True
-    ):
-        if not isinstance(outcome, BratsError):
-            print_warnings(feature_warnings(outcome), f"{name}: ")
-            rows.append({"study": name} | outcome)
-        elif len(names) == 1:
-            raise outcome
-        else:
-            print(f"error: {name}: {error_line(outcome)}", file=sys.stderr)
+    for study, outcome in for_each(studies, "Features", StudyExams(arguments, studies).of, compute):
+        if outcome:
+            features, warnings = outcome
+            print_warnings(warnings, f"{study.name}: ")
+            rows.append({"study": study.name} | features)
     if rows:
         save_feature_table(arguments.output, rows, settings_record(settings) | {"n4": arguments.n4})
         print(f"Wrote {len(rows)} row(s) of {len(rows[0]) - 1} features to {arguments.output}.")
-    return int(len(rows) < len(names))
+    return 0 if len(rows) == len(studies) else 1

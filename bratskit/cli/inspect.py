@@ -5,18 +5,19 @@ from argparse import ArgumentParser, Namespace
 from bratskit.cli import options
 from bratskit.cli.advice import error_line
 from bratskit.cli.printing import print_json, print_table, print_warnings
+from bratskit.cli.studies import add_study_options, study_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_study_options(parser)
+    add_study_options(parser)
     options.add_json_option(parser)
 
 
 def run(arguments: Namespace) -> None:
     from bratskit.preprocessing.inspection import inspect_study
 
-    options.study_loaders(arguments)
-    report = inspect_study(arguments.study, options.named_sequences(arguments))
+    study = study_from(arguments)
+    report = inspect_study(study.location, study.named)
     if arguments.json:
         print_json(report | {"problem": report["problem"] and error_line(report["problem"])})
     else:

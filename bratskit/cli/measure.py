@@ -1,40 +1,75 @@
 """Measure a mask: volumes, side, and RANO 2.0's diameters for each lesion."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from bratskit.base.choices import Basis
+from bratskit.base.choices import Basis, Plane
+from bratskit.cli.exams import add_exam_argument, exam_from, folder_from
 from bratskit.cli.options import add_json_option, add_plane_option
-from bratskit.cli.printing import number, print_json, print_table
+from bratskit.cli.printing import number, print_json, print_table, print_warnings
 from bratskit.cli.values import whole_number
+
+if TYPE_CHECKING:
+    from bratskit.analysis.measurements import Measurements
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("segmentation", type=Path, metavar="SEGMENTATION", help="a mask file or a result folder")
+    add_exam_argument(parser)
     add_plane_option(parser)
-    parser.add_argument("--basis", type=Basis, choices=list(Basis), help="default: enhancing, where anything enhances")
-    parser.add_argument(
-        "--targets", type=whole_number, nargs="+", metavar="N", help="default: the three largest measurable lesions"
-    )
+    text = "default: the reader's, or else enhancing where anything enhances"
+    parser.add_argument("--basis", type=Basis, choices=list(Basis), help=text)
+    text = "default: the reader's, or else the three largest measurable lesions"
+    parser.add_argument("--targets", type=whole_number, nargs="+", metavar="N", help=text)
+    parser.add_argument("--save", action="store_true", help="keep this plane, basis and these targets in the result")
     add_json_option(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.analysis.measurements import Context, lesion_notes, measure
-    from bratskit.storage.result_folder import load_mask, result_folder_of
+    from bratskit.storage.result_folder import result_folder_of
 
-    mask, result = load_mask(arguments.segmentation), result_folder_of(arguments.segmentation)
-    context = Context.of(result.anatomy(), result.summary) if result else None
-    found = measure(mask, context, plane=arguments.plane, basis=arguments.basis, targets=arguments.targets).as_json()
+    is_bare_mask = not arguments.segmentation and not result_folder_of(arguments.result)
+    found = _of_bare_mask(arguments) if is_bare_mask and not arguments.save else _of_exam(arguments)
     if arguments.json:
-        return print_json(found)
-    print_table(
-        [*(f"{key} mL" for key in found["volumes_ml"]), "side"],
-        [[*map(number, found["volumes_ml"].values()), found["side"] or "-"]],
-    )
-    columns = ("number", "side", "volume_ml", "long_diameter_mm", "perpendicular_diameter_mm", "product_mm2")
-    print_table(
-        [*columns, "notes"], ([*(str(lesion[c]) for c in columns), lesion_notes(lesion)] for lesion in found["lesions"])
-    )
-    print(f"Sum of the targets' products: {found['sum_of_products_mm2']} mm2 ({found['basis']}, {found['plane']}).")
-    return print(f"The side is judged from {found['midline_from']}.")
+        print_json(found.as_json())
+    else:
+        _print(found)
+
+
+def _of_bare_mask(arguments: Namespace) -> "Measurements":
+    from bratskit.analysis.measurements import measure
+    from bratskit.segmentation.segments import not_counted
+    from bratskit.storage.opening import extra_segments_of
+    from bratskit.storage.result_folder import load_mask
+
+    mask = load_mask(arguments.result, labels=arguments.labels)
+    print_warnings(not_counted(extra_segments_of(arguments.result)))
+    return measure(mask, plane=arguments.plane or Plane.AXIAL, basis=arguments.basis, targets=arguments.targets)
+
+
+def _of_exam(arguments: Namespace) -> "Measurements":
+    from bratskit.segmentation.segments import not_counted
+    from bratskit.storage.result_saving import save_work
+
+    exam = exam_from(arguments, with_aligned=False)
+    exam = exam.with_choices(plane=arguments.plane, basis=arguments.basis, targets=arguments.targets)
+    found = exam.measure()
+    if arguments.save:
+        save_work(exam, folder_from(arguments))
+    print_warnings(not_counted(exam.work.extra_segments))
+    return found
+
+
+def _print(found: "Measurements") -> None:
+    headings = [f"{found.volume_names[key]} (mL)" for key in found.volumes_ml]
+    print_table([*headings, "Side"], [[*map(number, found.volumes_ml.values()), found.side or "-"]])
+    rows = []
+    for lesion_number, lesion in enumerate(found.lesions, 1):
+        diameters = " x ".join(map(number, lesion.diameters_mm))
+        numbers = [number(lesion.volume_ml, 2), diameters, number(lesion.product_mm2, 0)]
+        rows.append([str(lesion_number), found.side_of(lesion) or "-", *numbers, found.notes_on(lesion_number)])
+    print_table(["Lesion", "Side", "Volume (mL)", "Diameters (mm)", "Product (mm2)", "Notes"], rows)
+    print(f"Sum of the targets' products: {found.sum_of_products_mm2} mm2 ({found.basis}, {found.plane}).")
+    if found.context.is_cut_off:
+        print("The tumor reaches beyond the scan, so these are lower bounds.")
+    if not found.context.midline:
+        print("A mask alone does not show the side. For that, give its study, and the mask with --segmentation.")

@@ -1,29 +1,30 @@
-"""Describe a straight trajectory, or write a margin around the tumor."""
+"""Describe a straight trajectory, or write a margin around the tumor. With neither, describe the stored plan."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from bratskit.base.errors import BratsError
-from bratskit.cli.options import add_json_option, add_result_argument
+from bratskit.cli.exams import add_exam_argument, exam_from, folder_from
+from bratskit.cli.options import add_json_option
 from bratskit.cli.printing import print_json
 from bratskit.cli.values import positive
 
+if TYPE_CHECKING:
+    from bratskit.analysis.plan import Margin, Plan
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_result_argument(parser)
+    add_exam_argument(parser)
+    parser.add_argument("--save", action="store_true", help="keep this trajectory and margin in the result")
+    add_json_option(parser)
     group = parser.add_argument_group("trajectory", "Points are RAS, in mm, as Slicer shows them.")
     for name in ("--entry", "--target"):
         group.add_argument(name, type=float, nargs=3, metavar=("R", "A", "S"))
-    group.add_argument("--radius", type=positive, default=1.0, metavar="MM", help="of the instrument (default: 1)")
-    group.add_argument(
-        "--avoid",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="MASK",
-        help="images that are not zero in a tract or vessel",
-    )
-    add_json_option(parser)
+    group.add_argument("--radius", type=positive, metavar="MM", help="of the instrument (default: 1)")
+    text = "images that are not zero in a tract or vessel"
+    group.add_argument("--avoid", type=Path, nargs="+", default=[], metavar="MASK", help=text)
     group = parser.add_argument_group("margin", "The region and the brain within a distance of it.")
     group.add_argument("--margin", type=positive, metavar="MM")
     group.add_argument("--region", choices=["enhancing", "core", "whole"], default="core")
@@ -32,32 +33,55 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.analysis import planning
-    from bratskit.exam.margin import save_margin
-    from bratskit.segmentation.labels import Region
-    from bratskit.spatial.geometry import flip_ras_lps
-    from bratskit.storage.result_folder import load_result
-    from bratskit.study.image_files import image_stem, read_volume
+    from bratskit.analysis.planning import describe_trajectory
+    from bratskit.exam.planning import save_margin, volume_ml
+    from bratskit.storage.result_saving import save_work
 
-    ends, margin = (arguments.entry, arguments.target), (arguments.margin, arguments.output)
-    if any(ends) != all(ends) or any(margin) != all(margin) or not any(ends + margin):
-        raise BratsError("Give --entry and --target for a trajectory, or --margin and -o for a margin.")
-    result, plan = load_result(arguments.result, with_aligned=all(margin)), {}
-    if all(ends):
-        names = [image_stem(path) for path in arguments.avoid]
-        names = names if len(set(names)) == len(names) else [f"{number} {name}" for number, name in enumerate(names, 1)]
-        avoid = {
-            name: planning.mask_obstacle(read_volume(path)) for name, path in zip(names, arguments.avoid, strict=True)
-        }
-        entry, target = flip_ras_lps(ends)
-        plan = planning.trajectory(result.labels, entry, target, arguments.radius, avoid)
-    lines = planning.describe_trajectory(plan) if plan else []
-    if all(margin):
-        plan["margin_ml"] = save_margin(
-            result, Region[arguments.region.upper()], arguments.margin, arguments.output, arguments.overwrite
-        )
-        lines.append(f"Wrote {arguments.output}: {plan['margin_ml']} mL.")
+    if bool(arguments.entry) != bool(arguments.target):
+        raise BratsError("Give --entry and --target together.")
+    folder = folder_from(arguments) if arguments.save else None
+    exam = exam_from(arguments)
+    exam = exam.with_work(plan=_plan(arguments, exam.work.plan), margin=_margin(arguments, exam.work.margin))
+    if not exam.work.plan and not exam.work.margin:
+        raise BratsError("Give --entry and --target for a trajectory, or --margin for a margin.")
+
+    found: dict[str, Any] = exam.assess_plan() if exam.work.plan else {}
+    lines = describe_trajectory(found) if found else []
+    if arguments.output:
+        found["margin_ml"] = save_margin(exam, arguments.output, arguments.overwrite)
+        lines.append(f"Wrote {arguments.output}: {found['margin_ml']} mL.")
+    elif exam.work.margin:
+        found["margin_ml"] = volume_ml(exam.margin_mask())
+        lines.append(f"With its margin, the region holds {found['margin_ml']} mL.")
+    if folder:
+        save_work(exam, folder)
     if arguments.json:
-        print_json(plan)
+        print_json(found)
     else:
         print(*lines, sep="\n")
+
+
+def _plan(arguments: Namespace, stored: "Plan | None") -> "Plan | None":
+    """The stored plan, with whatever the command line gives in its place. Structures to avoid are added."""
+    from bratskit.analysis.plan import Plan, Structure
+    from bratskit.spatial.geometry import flip_ras_lps
+    from bratskit.spatial.points import as_point
+    from bratskit.study.image_files import image_stem, read_volume
+
+    plan = stored
+    if arguments.entry:
+        entry = as_point(flip_ras_lps(arguments.entry))
+        target = as_point(flip_ras_lps(arguments.target))
+        plan = replace(stored, entry=entry, target=target) if stored else Plan(entry, target)
+    if not plan:
+        return None
+    added = [Structure(image_stem(path), read_volume(path)) for path in arguments.avoid]
+    kept = [structure for structure in plan.avoid if structure.name not in {new.name for new in added}]
+    return replace(plan, radius_mm=arguments.radius or plan.radius_mm, avoid=(*kept, *added))
+
+
+def _margin(arguments: Namespace, stored: "Margin | None") -> "Margin | None":
+    from bratskit.analysis.plan import Margin
+    from bratskit.segmentation.labels import Region
+
+    return Margin(Region[arguments.region.upper()], arguments.margin) if arguments.margin else stored

@@ -6,44 +6,46 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bratskit.cli import options
+from bratskit.cli.exams import StudyExams, add_segmentation_option
 from bratskit.cli.printing import print_warnings
-from bratskit.cli.report import add_report_options, report_options
+from bratskit.cli.report import add_report_options, with_report_options
 from bratskit.cli.segment import print_summary
+from bratskit.cli.studies import add_study_options, study_from
 
 if TYPE_CHECKING:
-    from bratskit.segmentation.stored import StoredResult
-    from bratskit.study.study import Study
+    from bratskit.exam.exam import Exam
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_study_options(parser)
-    options.add_result_options(parser, always_aligned=True)
+    add_study_options(parser)
+    add_segmentation_option(parser)
+    options.add_result_options(parser)
     add_report_options(parser)
     options.add_model_options(parser)
 
 
 def run(arguments: Namespace) -> None:
-    run_everything(arguments, options.study_loaders(arguments)[0][1])
+    from bratskit.storage.result_saving import check_can_save
 
-
-def run_everything(
-    arguments: Namespace, load: Callable[[], "Study"], also_write: Callable[["StoredResult", Path], None] | None = None
-) -> None:
-    from bratskit.storage.dossier import write_dossier
-    from bratskit.storage.result_folder import REPORT
-    from bratskit.storage.result_saving import check_can_save, save_result
-
+    study = study_from(arguments)
     check_can_save(arguments.output, arguments.overwrite)
-    chosen = report_options(arguments)
-    result = options.segmenter_from(arguments).segment(load).stored(keep_aligned=True)
+    save_everything(StudyExams(arguments, [study]).of(study), arguments)
+
+
+def save_everything(exam: "Exam", arguments: Namespace, also_write: Callable[[Path], None] | None = None) -> None:
+    """Write the result folder with the report in it."""
+    from bratskit.storage.dossier import write_dossier
+    from bratskit.storage.layout import REPORT
+    from bratskit.storage.result_saving import save_result
+
+    exam = with_report_options(exam, arguments)
 
     def write_the_rest(folder: Path) -> None:
-        print_warnings(write_dossier(result, folder, chosen))
+        print_warnings(write_dossier(exam, folder, arguments.label, arguments.estimator))
         if also_write:
-            also_write(result, folder)
+            also_write(folder)
 
-    print_summary(
-        save_result(result, arguments.output, **options.saving_options(arguments), also_write=write_the_rest),
-        arguments.output,
-    )
-    print(f"Open {arguments.output / REPORT}.")
+    output = arguments.output
+    save_result(exam, output, overwrite=arguments.overwrite, brats2023=arguments.brats2023, also_write=write_the_rest)
+    print_summary(exam, output)
+    print(f"Open {output / REPORT}.")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from bratskit.base.errors import USER_ERRORS
+from bratskit.base.files import STOP_SIGNALS
 from bratskit.cli.advice import error_line
 
 INTERRUPTED = 130
@@ -55,8 +56,10 @@ def run_command(parser: ArgumentParser, argv: list[str] | None) -> int:
         interruptions.append(number)
         raise KeyboardInterrupt
 
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, interrupt)
+    for stop in STOP_SIGNALS:
+        # `nohup` ignores SIGHUP, so that a long run outlives its terminal.
+        if stop is signal.SIGINT or signal.getsignal(stop) is not signal.SIG_IGN:
+            signal.signal(stop, interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with _native_errors_muted():
         try:

@@ -1,83 +1,106 @@
 """Segment one study into OUT, or several into OUT/<study's name>."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from bratskit.base.choices import DISCLAIMER
 from bratskit.base.errors import BratsError
+from bratskit.base.stages import StageClock
 from bratskit.cli import options
-from bratskit.cli.advice import error_line
-from bratskit.cli.printing import number, print_table, print_warnings, with_progress
+from bratskit.cli.batches import for_each
+from bratskit.cli.printing import number, print_table, print_warnings
+from bratskit.cli.studies import NamedStudy, add_study_options, studies_from
 
 if TYPE_CHECKING:
+    from bratskit.exam.exam import Exam
+    from bratskit.preprocessing.prepare import PreparedStudy
     from bratskit.segmentation.result import Segmentation
-    from bratskit.study.study import Study
+    from bratskit.segmentation.run import Run
+
+
+@dataclass(frozen=True)
+class _Job:
+    folder: Path
+    prepared: "PreparedStudy"
+    clock: StageClock
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_study_options(parser, several=True)
+    add_study_options(parser, several=True)
     options.add_result_options(parser)
+    parser.add_argument("--keep-aligned", action="store_true", help="also write the aligned sequences and brain mask")
     options.add_model_options(parser)
 
 
 def run(arguments: Namespace) -> int:
-    from bratskit.storage.result_saving import check_can_save, save_result
+    from bratskit.storage.result_saving import check_can_save
 
-    studies = options.study_loaders(arguments)
+    studies = studies_from(arguments)
     if len(studies) > 1:
         return _run_batch(arguments, studies)
     check_can_save(arguments.output, arguments.overwrite)
-    result = options.segmenter_from(arguments).segment(studies[0][1])
-    print_summary(save_result(result, arguments.output, **options.saving_options(arguments)), arguments.output)
+    result = options.segmenter_from(arguments).segment(studies[0].load)
+    print_summary(_save(result, arguments.output, arguments), arguments.output)
     return 0
 
 
-def print_summary(summary: dict[str, Any], folder: Path) -> None:
-    print_warnings(summary["warnings"])
-    volumes = ", ".join(f"{name} {number(ml)}" for name, ml in summary["volumes_ml"].items() if ml is not None)
-    print(f"Volumes in mL: {volumes}" if summary["tumor_found"] else "No tumor was found.")
-    print(f"Wrote {folder} ({summary['model']} on {summary['device']}). {summary['notice']}")
+def print_summary(exam: "Exam", folder: Path) -> None:
+    from bratskit.segmentation.naming import volume_names
+
+    print_warnings(exam.warnings)
+    names = volume_names(exam.labels)
+    volumes = {names[key].lower(): ml for key, ml in exam.volumes_ml.items() if ml is not None}
+    listed = ", ".join(f"{name} {number(ml)}" for name, ml in volumes.items())
+    heading = "Volumes in mL, at the least" if exam.run.cut_by else "Volumes in mL"
+    print(f"{heading}: {listed}" if any(volumes.values()) else "No tumor was found.")
+    maker = f"{exam.run.model} on {exam.run.device}" if exam.run.model else "your own mask"
+    print(f"Wrote {folder} ({maker}). {DISCLAIMER}")
 
 
-def _run_batch(arguments: Namespace, studies: list[tuple[str, Callable[[], "Study"]]]) -> int:
-    from bratskit.base.batch import pipelined
+def _save(result: "Segmentation", folder: Path, arguments: Namespace) -> "Exam":
+    from bratskit.exam.exam import Exam
+    from bratskit.storage.result_saving import save_result
+
+    exam = Exam.from_segmentation(result, arguments.keep_aligned)
+    save_result(exam, folder, overwrite=arguments.overwrite, brats2023=arguments.brats2023)
+    return exam
+
+
+def _run_batch(arguments: Namespace, studies: list[NamedStudy]) -> int:
     from bratskit.base.files import check_writable
-    from bratskit.base.stages import StageClock
-    from bratskit.segmentation.volumes import VOLUME_NAMES
-    from bratskit.storage.result_saving import check_can_save, save_result
+    from bratskit.segmentation.volumes import VOLUME_KEYS
+    from bratskit.storage.result_saving import check_can_save
 
-    if shared := [name for name, count in Counter(name.casefold() for name, _ in studies).items() if count > 1]:
-        raise BratsError(
-            f"Several studies are named '{shared[0]}' and would share one result folder. Run them separately."
-        )
+    name, count = Counter(study.name.casefold() for study in studies).most_common(1)[0]
+    if count > 1:
+        raise BratsError(f"Several studies are named '{name}' and would share one result folder. Run them separately.")
     check_writable(arguments.output)
     segmenter = options.segmenter_from(arguments)
 
-    def prepare(study: tuple[str, Callable[[], "Study"]]) -> tuple[Path, Callable[[], "Segmentation"]]:
-        folder, clock = arguments.output / study[0], StageClock()
+    def prepare(study: NamedStudy) -> _Job:
+        folder = arguments.output / study.name
         check_can_save(folder, arguments.overwrite)
-        prepared = segmenter.prepare(study[1], clock)
-        return folder, lambda: segmenter.segment(prepared, clock)
+        clock = StageClock()
+        return _Job(folder, segmenter.prepare(study.load, clock), clock)
 
-    outcomes = pipelined(
-        studies,
-        prepare,
-        lambda job: (job[1](), job[0]),
-        lambda done: save_result(*done, **options.saving_options(arguments)),
-    )
-    rows, failures = [], 0
-    for outcome, (name, _) in zip(with_progress(outcomes, len(studies), "Segmenting"), studies, strict=True):
-        if isinstance(outcome, BratsError):
-            failures += 1
-            print(f"error: {name}: {error_line(outcome)}", file=sys.stderr)
-            rows.append([name, *["-"] * len(VOLUME_NAMES), "failed"])
+    def segment(job: _Job) -> tuple["Segmentation", Path]:
+        return segmenter.segment(job.prepared, job.clock), job.folder
+
+    def save(done: tuple["Segmentation", Path]) -> "Run":
+        return _save(*done, arguments).run
+
+    rows = []
+    status = 0
+    for study, record in for_each(studies, "Segmenting", prepare, segment, save):
+        if record:
+            print_warnings(record.warnings, f"{study.name}: ")
+            rows.append([study.name, *map(number, record.volumes_ml.values()), "warnings" if record.warnings else "ok"])
         else:
-            print_warnings(outcome["warnings"], f"{name}: ")
-            rows.append(
-                [name, *map(number, outcome["volumes_ml"].values()), "warnings" if outcome["warnings"] else "ok"]
-            )
-    print_table(["study", *(f"{key} mL" for key in VOLUME_NAMES), "status"], rows)
-    return int(failures > 0)
+            status = 1
+            rows.append([study.name, *["-"] * len(VOLUME_KEYS), "failed"])
+    headings = {"necrosis": "necrotic or non-enhancing"}
+    print_table(["study", *(f"{headings.get(key, key)} mL" for key in VOLUME_KEYS), "status"], rows)
+    return status

@@ -7,16 +7,21 @@ import SimpleITK as sitk
 from bratskit.base.choices import DEFAULT_EXPORT_NAMES, ExportFormat
 from bratskit.base.errors import BratsError
 from bratskit.base.files import check_new_file, staged_file, staged_folder
-from bratskit.segmentation.labels import Label, Region, labels_in, mask_of
-from bratskit.segmentation.stored import StoredResult
+from bratskit.exam.exam import Exam
+from bratskit.segmentation.labels import MEMBERS, labels_in, mask_of
 from bratskit.spatial.geometry import Grid
-from bratskit.study.dicom.link import DicomLink
 
 CARRIES_IDENTITY = "It refers to the source series, and so carries the patient's name, ID and birth date."
 
 
 def export_result(
-    result: StoredResult, form: ExportFormat | str, output: Path, *, dicom: Path | None = None, overwrite: bool = False
+    result: Exam,
+    form: ExportFormat | str,
+    output: Path,
+    *,
+    structures: object = None,
+    dicom: Path | None = None,
+    overwrite: bool = False,
 ) -> str:
     """Write a DICOM file, or a folder of STL files, and return what to tell the user."""
     form, output = ExportFormat(form), Path(output)
@@ -31,11 +36,10 @@ def export_result(
 
     output = output / DEFAULT_EXPORT_NAMES[form] if output.is_dir() else output
     check_new_file(output, overwrite)
-    link = DicomLink(**result.dicom_link) if result.dicom_link else None
-    source = find_source(result.labels, result.summary["reference"], link, dicom)
+    source = find_source(result.labels, result.run.reference, result.dicom_link, dicom)
     is_edited = result.changed_ml > 0
     if form is ExportFormat.DICOM_SEG:
-        dataset = dicom_seg(source, labels, result.summary["model"], is_edited)
+        dataset = dicom_seg(source, labels, result.run.model or "import", is_edited)
     else:
         dataset = rtstruct(source, labels, is_edited)
     with staged_file(output) as path:
@@ -43,20 +47,17 @@ def export_result(
     return f"Wrote {output}. {CARRIES_IDENTITY}"
 
 
-def _export_surfaces(result: StoredResult, output: Path, overwrite: bool) -> str:
+def _export_surfaces(result: Exam, output: Path, overwrite: bool) -> str:
     from bratskit.formats.surfaces import surface_of, write_stl
 
     grid, voxels = Grid.of(result.labels), sitk.GetArrayViewFromImage(result.labels)
-    members = {label.key: (label,) for label in Label} | {
-        region.key: region.value for region in (Region.CORE, Region.WHOLE)
-    }
-    names = {key: f"{key}.stl" for key in (*members, "brain")}
+    names = {key: f"{key}.stl" for key in (*MEMBERS, "brain")}
     for name in names.values():
         check_new_file(output / name, overwrite)
     # The files of segments that are now empty go, so that no stale surface is left among the new.
     with staged_folder(output, names.values()) as folder:
         write_stl(surface_of(result.anatomy), folder / names["brain"])
-        for key, labels in members.items():
+        for key, labels in MEMBERS.items():
             if len(triangles := surface_of(grid.image(mask_of(voxels, labels)))):
                 write_stl(triangles, folder / names[key])
     return f"Wrote {output}: surfaces in the patient's coordinates (LPS, mm)."

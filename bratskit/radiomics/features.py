@@ -13,7 +13,8 @@ from bratskit.base.errors import BratsError
 from bratskit.radiomics.reference import PyradiomicsExtractor
 from bratskit.radiomics.region import Binning, RegionFeatures
 from bratskit.radiomics.settings import REGIONS, FeatureSettings
-from bratskit.segmentation.labels import Label, mask_of, require_parts
+from bratskit.segmentation.labels import MEMBERS, mask_of, require_parts
+from bratskit.segmentation.volumes import Volumes
 from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.study.sequences import Sequence
 
@@ -37,7 +38,7 @@ def labels_on_images(mask: sitk.Image, images: Mapping[Sequence, sitk.Image]) ->
 def region_mask(labels: np.ndarray, region: str) -> np.ndarray:
     if region != "wt":
         require_parts(labels, f"The region '{region}'")
-    return mask_of(labels, (Label[key.upper()] for key in REGIONS[region]))
+    return mask_of(labels, MEMBERS[REGIONS[region]])
 
 
 def voxels_of(images: Mapping[Sequence, sitk.Image], sequence: Sequence) -> np.ndarray:
@@ -46,17 +47,28 @@ def voxels_of(images: Mapping[Sequence, sitk.Image], sequence: Sequence) -> np.n
     return sitk.GetArrayViewFromImage(images[sequence])
 
 
-def default_settings(images: Mapping[Sequence, sitk.Image], mask: sitk.Image) -> FeatureSettings:
-    """As much of the usual table as a study with a missing sequence can fill."""
+def default_settings(images: Mapping[Sequence, sitk.Image], volumes: Volumes) -> FeatureSettings:
+    """As much of the usual table as a study with missing sequences can fill."""
     usual = FeatureSettings()
-    regions = ("wt",) if Label.UNSPECIFIED.value in sitk.GetArrayViewFromImage(mask) else usual.regions
-    return FeatureSettings(tuple(sequence for sequence in usual.sequences if sequence in images), regions)
+    sequences = tuple(sequence for sequence in usual.sequences if sequence in images)
+    regions = tuple(region for region in usual.regions if volumes[REGIONS[region]] is not None)
+    return FeatureSettings(sequences, regions)
 
 
 def study_features(
     images: Mapping[Sequence, sitk.Image], mask: sitk.Image, settings: FeatureSettings | None = None
 ) -> dict[str, float]:
-    """Features by `<sequence>_<region>_<pyradiomics name>`, from aligned images that are zero outside the brain."""
+    """Radiomic features by `<sequence>_<region>_<pyradiomics name>`. `Exam.features` is the shorter way.
+
+    Args:
+        images: Aligned sequences that are zero outside the brain.
+        mask: Labels, on any grid.
+        settings: By default, FLAIR and T1ce in whole tumor, core and enhancing tumor.
+
+    Example:
+        >>> len(bratskit.study_features(exam.sequences, exam.labels))
+        432
+    """
     settings = settings or FeatureSettings()
     labels, grid = labels_on_images(mask, images)
     voxels = {sequence: voxels_of(images, sequence) for sequence in settings.sequences}
@@ -101,5 +113,5 @@ def feature_warnings(features: Mapping[str, float]) -> list[str]:
     if any(
         name.endswith("wt_original_firstorder_Uniformity") and value > _FEW_LEVELS for name, value in features.items()
     ):
-        warnings.append("The intensities fall into very few bins, so texture says little. Pass --normalize.")
+        warnings.append("The intensities fall into very few bins, so texture says little. Normalise them.")
     return warnings

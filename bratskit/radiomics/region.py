@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bratskit.base.errors import BratsError
+from bratskit.base.errors import BratsError, Choice
 from bratskit.radiomics import first_order, glcm, glrlm, shape
 from bratskit.radiomics.neighbours import Lattice
 from bratskit.spatial import boxes
@@ -27,8 +27,9 @@ class Binning:
         low, high = values.min(), values.max()
         if (count := self.count or (high - low) / self.width) > MAX_GREY_LEVELS:
             raise BratsError(
-                f"The intensities span {count:,.0f} grey levels, past the limit of {MAX_GREY_LEVELS:,}. "
-                "Pass --normalize, a larger --bin-width or a smaller --bin-count."
+                f"The intensities span {count:,.0f} grey levels, past the limit of {MAX_GREY_LEVELS:,}.",
+                Choice("normalize", "bring them to a common scale", is_switch=True),
+                Choice("bin_width", "use fewer levels"),
             )
         if self.count:
             return np.digitize(values, np.histogram_bin_edges(values, self.count)[:-1])

@@ -5,22 +5,24 @@ from pathlib import Path
 
 from bratskit.study.sequences import Sequence
 
-# Each region's name in a column, and the labels that it is made of.
-REGIONS = {
-    "wt": ("necrosis", "edema", "enhancing", "unspecified"),
-    "tc": ("necrosis", "enhancing"),
-    "et": ("enhancing",),
-    "ed": ("edema",),
-    "ncr": ("necrosis",),
-}
+# Each region's name in a column, and its key everywhere else.
+REGIONS = {"wt": "whole", "tc": "core", "et": "enhancing", "ed": "edema", "ncr": "necrosis"}
 
 
 @dataclass(frozen=True)
 class FeatureSettings:
-    """The defaults are pyradiomics's own.
+    """What to compute features of, and how. The defaults are pyradiomics's own.
 
-    `normalize` scales each sequence to a mean of 0 and a standard deviation of 100 over the brain.
-    `params` is a pyradiomics parameter file, which pyradiomics then runs in place of the binning here.
+    Args:
+        sequences: The images to take features from.
+        regions: Any of `wt`, `tc`, `et`, `ed` and `ncr`.
+        bin_width: The width of a grey level, unless `bin_count` gives their number.
+        normalize: Scale each sequence to a mean of 0 and a standard deviation of 100 over the brain.
+        params: A pyradiomics parameter file, which pyradiomics then runs in place of the binning here.
+
+    Example:
+        >>> len(exam.features(bratskit.FeatureSettings(sequences=("t2",), regions=("ed",), normalize=True)))
+        72
     """
 
     sequences: tuple[Sequence, ...] = (Sequence.FLAIR, Sequence.T1CE)

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bratskit.base.choices import Plane
 from bratskit.segmentation.labels import Label, labels_in
+from bratskit.segmentation.naming import namings
 from bratskit.spatial.geometry import Grid, plane_axes, resample
 
 _PIXEL_MM = 0.5
@@ -79,7 +80,8 @@ def overlay_sheet(images: Mapping[str, sitk.Image], labels: sitk.Image, point: n
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
     draw.text((6, 6), title, _TEXT, font)
     left, voxels = 6.0, sitk.GetArrayViewFromImage(labels)
+    names = namings(labels)
     for label in labels_in(voxels):
-        draw.text((left, sheet.height - _LINE_PIXELS), label.display_name, label.colour, font)
-        left += draw.textlength(label.display_name, font) + 24
+        draw.text((left, sheet.height - _LINE_PIXELS), names[label].name, label.colour, font)
+        left += draw.textlength(names[label].name, font) + 24
     return sheet

@@ -27,6 +27,13 @@ BRATS_2023_ENHANCING = 3
 
 
 class Label(IntEnum):
+    """The values that a mask holds. Each has a `display_name`, a `colour` and a terminology `code`.
+
+    Example:
+        >>> int(bratskit.Label.ENHANCING), bratskit.Label.ENHANCING.display_name
+        (4, 'Enhancing tumor')
+    """
+
     display_name: str
     colour: tuple[int, int, int]
     code: Code
@@ -50,10 +57,10 @@ class Label(IntEnum):
         """The segment's ID, and its name in JSON."""
         return self.name.lower()
 
-    @property
-    def terminology_entry(self) -> str:
-        """The segment's codes, as Slicer stores them in its TerminologyEntry tag."""
-        return f"{TERMINOLOGY_NAME}~{CATEGORY}~{self.code}~^^~Anatomic codes - DICOM master list~{BRAIN}~^^"
+
+def terminology_entry(code: Code) -> str:
+    """A segment's codes, as Slicer stores them in its TerminologyEntry tag."""
+    return f"{TERMINOLOGY_NAME}~{CATEGORY}~{code}~^^~Anatomic codes - DICOM master list~{BRAIN}~^^"
 
 
 # The networks' output channels, after the background.
@@ -73,6 +80,13 @@ def labels_for(sequences: Collection[Sequence]) -> tuple[Label, ...]:
 
 
 class Region(Enum):
+    """The three regions that BraTS scores. Each one's value is the labels that make it up.
+
+    Example:
+        >>> [label.key for label in bratskit.Region.CORE.value]
+        ['necrosis', 'enhancing']
+    """
+
     ENHANCING = (Label.ENHANCING,)
     CORE = (Label.NECROSIS, Label.ENHANCING)
     WHOLE = (*TUMOR_PARTS, Label.UNSPECIFIED)
@@ -83,6 +97,11 @@ class Region(Enum):
 
     def mask(self, labels: np.ndarray) -> np.ndarray:
         return mask_of(labels, self.value)
+
+
+# The labels behind each key that a volume, a surface or a feature can have.
+MEMBERS: dict[str, tuple[Label, ...]] = {label.key: (label,) for label in Label}
+MEMBERS |= {region.key: region.value for region in Region}
 
 
 def labels_in(voxels: np.ndarray) -> list[Label]:
@@ -105,12 +124,3 @@ def likeliest_labels(probabilities: np.ndarray) -> np.ndarray:
 def require_parts(labels: np.ndarray, what: str) -> None:
     if Label.UNSPECIFIED.value in labels:
         raise BratsError(f"{what} needs the tumor's parts, which a study with no T1ce does not give.")
-
-
-def label_of_segment(segment_id: str, name: str, terminology_entry: str) -> Label | None:
-    """Which label a Slicer segment is. A user may have renamed or recoded it, so its ID counts last."""
-    # Slicer codes every new segment, often as a mass, so that code says nothing.
-    by_code = (label for label in TUMOR_PARTS if f"~{label.code.scheme}^{label.code.value}^" in terminology_entry)
-    by_name = (label for label in Label if name.strip().lower() in (label.display_name.lower(), label.key))
-    by_id = (label for label in Label if segment_id == label.key)
-    return next(by_name, None) or next(by_code, None) or next(by_id, None)

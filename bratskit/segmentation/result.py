@@ -1,30 +1,39 @@
-"""What a run gives, and its summary."""
+"""What a run gives."""
 
-import platform
-import sys
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit import __version__
-from bratskit.base.choices import DISCLAIMER, Device, Model
+from bratskit.base.choices import Device, Model
 from bratskit.base.stages import Stage
 from bratskit.preprocessing.prepare import PreparedStudy
 from bratskit.preprocessing.registration import Motion
 from bratskit.segmentation.labels import Label, labels_for
-from bratskit.segmentation.postprocessing import SMALLEST_COMPONENT_ML, Removed
-from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, probability_image
+from bratskit.segmentation.postprocessing import SMALLEST_COMPONENT_ML
+from bratskit.segmentation.removed import Removed
+from bratskit.segmentation.run import CorrectedMotion, Run, SequenceRecord
 from bratskit.segmentation.volumes import volumes_ml
 from bratskit.spatial.geometry import flip_ras_lps
-from bratskit.study.dicom.link import DicomLink
 from bratskit.study.sequences import Sequence
 
 
 @dataclass(frozen=True)
 class Segmentation:
-    """`labels` lies on the T1ce's grid; `probabilities` (necrosis, edema, enhancing; z, y, x) on the prepared one."""
+    """A network's answer for one study. `Exam.from_segmentation` makes it something to measure and correct.
+
+    Attributes:
+        labels: The mask, on the T1ce's grid.
+        probabilities: Of necrosis, edema and enhancing tumor (3, z, y, x), on the prepared grid.
+        prepared: The aligned, skull-stripped sequences.
+        cut_by: The sequences whose field of view the tumor leaves.
+
+    Example:
+        >>> result.summary()["tumor_found"], result.warnings
+        (True, [])
+    """
 
     labels: sitk.Image
     probabilities: np.ndarray
@@ -36,7 +45,6 @@ class Segmentation:
     precision: str
     device_note: str | None
     seconds: dict[Stage, float]
-    # The sequences whose field of view the tumor leaves.
     cut_by: tuple[Sequence, ...] = ()
 
     @property
@@ -45,7 +53,7 @@ class Segmentation:
 
     @property
     def warnings(self) -> list[str]:
-        warnings = list(self.prepared.warnings)
+        warnings = [*_cut_off(self.cut_by), *self.prepared.warnings]
         if self.device_note:
             warnings.append(f"Finished on the CPU: {self.device_note}.")
         enhancing = [component for component in self.removed.components if component.enhancing_ml]
@@ -62,46 +70,52 @@ class Segmentation:
             warnings.append("No tumor was found.")
         return warnings
 
-    def stored(self, keep_aligned: bool = False) -> StoredResult:
-        prepared, dicom = self.prepared, self.prepared.study.dicom
-        aligned: dict[str, sitk.Image] = {}
-        if keep_aligned:
-            aligned = {BRAIN_MASK: prepared.grid.image(prepared.brain)} | {
-                s.value: i for s, i in prepared.images().items()
-            }
-        probabilities = probability_image(self.probabilities, prepared.grid)
-        link = asdict(DicomLink.to(dicom)) if dicom else None
-        return StoredResult(self.labels, self.labels, probabilities, prepared.anatomy(), self.summary(), aligned, link)
+    def run(self) -> Run:
+        """The record of what was done."""
+        return replace(
+            record_of(self.prepared, self.labels, self.segments, self.cut_by),
+            warnings=tuple(self.warnings),
+            removed=self.removed,
+            model=self.model,
+            weights_sha256=self.weights_sha256,
+            device=self.device,
+            precision=self.precision,
+            timings_s={stage: round(seconds, 3) for stage, seconds in self.seconds.items()},
+        )
 
     def summary(self) -> dict[str, Any]:
-        """Plain data for JSON. It holds no path and nothing that names the patient."""
-        prepared, volumes = self.prepared, volumes_ml(self.labels, self.segments)
-        libraries = [name for name in ("numpy", "SimpleITK", "openvino", "torch") if name in sys.modules]
-        return {
-            "notice": DISCLAIMER,
-            "tumor_found": bool(volumes["whole"]),
-            "volumes_ml": volumes,
-            "segments": [label.key for label in self.segments],
-            "removed": asdict(self.removed),
-            "warnings": self.warnings,
-            "sequences": {
-                sequence: {
-                    "source": prepared.study.sources.get(sequence, "given"),
-                    "spacing_mm": [round(side, 3) for side in prepared.study.images[sequence].GetSpacing()],
-                    "motion": {key: round(value, 2) for key, value in asdict(Motion.of(transform)).items()},
-                }
-                for sequence, transform in prepared.transforms.items()
-            },
-            "missing_sequences": prepared.study.missing,
-            "reference": prepared.study.reference,
-            "skull_removed": prepared.skull_removed,
-            "bias_corrected": prepared.bias_corrected,
-            "brain_volume_ml": round(prepared.brain_ml, 1),
-            "model": self.model,
-            "weights_sha256": self.weights_sha256,
-            "device": self.device,
-            "precision": self.precision,
-            "versions": {"bratskit": __version__, "python": platform.python_version()}
-            | {name: str(sys.modules[name].__version__) for name in libraries},
-            "timings_s": {stage: round(seconds, 3) for stage, seconds in self.seconds.items()},
-        }
+        """The record as plain data, as in `summary.json`."""
+        return self.run().as_json()
+
+
+def record_of(
+    prepared: PreparedStudy, labels: sitk.Image, segments: tuple[Label, ...], cut_by: tuple[Sequence, ...]
+) -> Run:
+    """The record of a mask on a prepared study, whoever made the mask."""
+    return Run(
+        volumes_ml=volumes_ml(labels, segments),
+        segments=segments,
+        warnings=(*_cut_off(cut_by), *prepared.warnings),
+        sequences={sequence: _sequence_record(prepared, sequence) for sequence in prepared.transforms},
+        reference=prepared.study.reference,
+        skull_removed=prepared.skull_removed,
+        bias_corrected=prepared.bias_corrected,
+        brain_volume_ml=round(float(prepared.brain_ml), 1),
+        cut_by=cut_by,
+        left_out=prepared.left_out,
+    )
+
+
+def _sequence_record(prepared: PreparedStudy, sequence: Sequence) -> SequenceRecord:
+    motion = Motion.of(prepared.transforms[sequence])
+    return SequenceRecord(
+        source=prepared.study.sources.get(sequence, "given"),
+        spacing_mm=tuple(round(side, 3) for side in prepared.study.images[sequence].GetSpacing()),
+        motion=CorrectedMotion(round(motion.translation_mm, 2), round(motion.rotation_degrees, 2)),
+    )
+
+
+def _cut_off(cut_by: Iterable[Sequence]) -> list[str]:
+    names = " and the ".join(sequence.display_name for sequence in cut_by)
+    consequence = "Its volumes are lower bounds, and neither survival nor response is given."
+    return [f"The tumor reaches beyond the field of view of the {names}. {consequence}"] if names else []

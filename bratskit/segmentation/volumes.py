@@ -1,30 +1,45 @@
-from collections.abc import Collection, Mapping
+"""The volumes of a tumor's parts and regions."""
+
+from collections.abc import Collection
 
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region
+from bratskit.segmentation.labels import MEMBERS, TUMOR_PARTS, Label
 from bratskit.spatial.geometry import Grid
 
-VOLUME_NAMES = {label.key: label.display_name for label in TUMOR_PARTS} | {"core": "Tumor core", "whole": "Whole tumor"}
+# In mL, by these keys. A volume that the sequences cannot show is None.
+Volumes = dict[str, float | None]
+VOLUME_KEYS = ("necrosis", "edema", "enhancing", "core", "whole")
 
 
-def volumes_ml(labels: sitk.Image, segments: Collection[Label] = ()) -> dict[str, float | None]:
-    """Necrosis, edema, enhancing, core and whole. All but the whole are None where the tumor's parts are unknown."""
-    return region_volumes(label_volumes(sitk.GetArrayViewFromImage(labels), Grid.of(labels), segments))
+def volumes_ml(labels: sitk.Image, segments: Collection[Label] = TUMOR_PARTS) -> Volumes:
+    """The volumes of necrosis, edema, enhancing tumor, core and whole tumor, in mL.
+
+    Args:
+        labels: A mask of `Label` values.
+        segments: The labels that the study's sequences can show. Without a T1ce only the whole tumor has a volume,
+            and without a FLAIR or a T2 neither it nor the edema has; the others are then None.
+
+    Example:
+        >>> list(bratskit.volumes_ml(exam.labels))
+        ['necrosis', 'edema', 'enhancing', 'core', 'whole']
+    """
+    return volumes_of(sitk.GetArrayViewFromImage(labels), Grid.of(labels), segments)
 
 
-def label_volumes(voxels: np.ndarray, grid: Grid, segments: Collection[Label] = ()) -> dict[Label, float]:
-    """In mL, for the labels that are present and for any other `segments`."""
-    counts = np.bincount(voxels[voxels > 0], minlength=max(Label) + 1) * grid.voxel_ml
-    return {label: float(counts[label]) for label in Label if counts[label] or label in segments}
+def volumes_of(voxels: np.ndarray, grid: Grid, segments: Collection[Label] = TUMOR_PARTS) -> Volumes:
+    counts = np.bincount(voxels[voxels > 0], minlength=max(Label) + 1)
+    # A reader may have painted a label that the sequences gave no reason to expect.
+    known = {label for label in Label if counts[label] or label in segments}
+    volumes: Volumes = dict.fromkeys(VOLUME_KEYS)
+    for key in VOLUME_KEYS:
+        if _is_known(MEMBERS[key], known):
+            volumes[key] = round(float(counts[list(MEMBERS[key])].sum() * grid.voxel_ml), 3)
+    return volumes
 
 
-def region_volumes(by_label: Mapping[Label, float]) -> dict[str, float | None]:
-    members = {label.key: (label,) for label in TUMOR_PARTS} | {r.key: r.value for r in (Region.CORE, Region.WHOLE)}
-    return {
-        key: None
-        if Label.UNSPECIFIED in by_label and Label.UNSPECIFIED not in labels
-        else round(float(sum(by_label.get(label, 0) for label in labels)), 3)
-        for key, labels in members.items()
-    }
+def _is_known(members: Collection[Label], known: set[Label]) -> bool:
+    if Label.UNSPECIFIED in known:
+        return Label.UNSPECIFIED in members
+    return known >= set(members) - {Label.UNSPECIFIED}

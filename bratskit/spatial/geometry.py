@@ -180,6 +180,11 @@ def resample(
     )
 
 
+def moved_image(image: sitk.Image, matrix: np.ndarray) -> sitk.Image:
+    """The same voxels after a rigid transform (4 x 4) of patient space."""
+    return Grid.of(image).moved(matrix).place(sitk.Image(image))
+
+
 def labels_on(labels: sitk.Image, grid: Grid) -> sitk.Image:
     return labels if Grid.of(labels).matches(grid) else resample(labels, grid, sitk.sitkNearestNeighbor)
 

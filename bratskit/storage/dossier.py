@@ -1,72 +1,47 @@
 """Everything that follows from a mask, written beside it: measurements, features, survival and the report."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import SimpleITK as sitk
-
-from bratskit.analysis.measurements import Context, measure
-from bratskit.base.choices import Estimator, Resection
 from bratskit.base.errors import BratsError
-from bratskit.base.files import write_json
+from bratskit.base.files import staged_folder, write_json
+from bratskit.exam.exam import Exam
 from bratskit.formats.feature_table import save_feature_table
-from bratskit.radiomics.features import default_settings, settings_record, study_features
-from bratskit.report.page import report_html
-from bratskit.segmentation.stored import StoredResult
-from bratskit.storage.result_folder import FEATURES, MEASUREMENTS, REPORT, SURVIVAL
-from bratskit.survival.estimate import Images, estimate_survival
-from bratskit.survival.model import load_model
+from bratskit.radiomics.features import settings_record
+from bratskit.storage import layout
+from bratskit.storage.reader_files import write_reader_files
 
 
-@dataclass(frozen=True)
-class ReportOptions:
-    """There is a survival estimate only with an age. `label` is printed as the report's title."""
-
-    age: float | None = None
-    resection: Resection | str = Resection.UNKNOWN
-    estimator: str = Estimator.POOLED
-    label: str = ""
-
-    def __post_init__(self) -> None:
-        if self.age:
-            load_model(self.estimator)
-
-    def estimate(self, mask: sitk.Image, images: Images) -> dict[str, Any] | str | None:
-        """The survival estimate, or why there is none."""
-        try:
-            return (
-                estimate_survival(mask, self.age, self.resection, self.estimator, images or None) if self.age else None
-            )
-        except BratsError as error:
-            return str(error)
-
-
-def _write_features(result: StoredResult, folder: Path) -> list[str]:
-    settings = default_settings(result.sequences, result.labels)
-    try:
-        if settings.sequences:
-            save_feature_table(
-                folder / FEATURES,
-                [study_features(result.sequences, result.labels, settings)],
-                settings_record(settings),
-            )
-    except BratsError as error:
-        return [f"No {FEATURES} was written; `bratskit features` has the options. {error}"]
-    return []
-
-
-def write_dossier(result: StoredResult, folder: Path, options: ReportOptions) -> list[str]:
-    """Returns warnings about what could not be written."""
+def write_dossier(exam: Exam, folder: Path, label: str = "", estimator: str | None = None) -> list[str]:
+    """Write into a staged folder, and return warnings about what could not be written."""
     with ThreadPoolExecutor(1) as pool:
-        features = pool.submit(_write_features, result, folder)
-        measured, survival = (
-            measure(result.labels, Context.of(result.anatomy, result.summary)).as_json(),
-            options.estimate(result.labels, result.sequences),
-        )
-        write_json(folder / MEASUREMENTS, measured)
-        if isinstance(survival, dict):
-            write_json(folder / SURVIVAL, survival)
-        (folder / REPORT).write_text(report_html(result, measured, survival, options.label), "utf-8")
-    return features.result() + ([survival] if isinstance(survival, str) else [])
+        features = pool.submit(_write_features, exam, folder)
+        report = exam.report(label, estimator)
+        write_json(folder / layout.MEASUREMENTS, report.measurements.as_json())
+        if report.estimate:
+            write_json(folder / layout.SURVIVAL, report.estimate.as_json())
+        report.save(folder / layout.REPORT)
+    warnings = features.result()
+    if report.no_estimate:
+        warnings.append(report.no_estimate)
+    return warnings
+
+
+def update_dossier(exam: Exam, folder: Path, label: str = "", estimator: str | None = None) -> list[str]:
+    """As `write_dossier`, in the folder that the exam was read from. The patient's facts are kept for next time."""
+    # An earlier estimate goes only where the same patient's mask no longer allows one.
+    is_estimated_anew = exam.work.wants_survival and (estimator or exam.work.estimator)
+    with staged_folder(folder, [layout.SURVIVAL] if is_estimated_anew else []) as staged:
+        write_reader_files(exam, staged)
+        return write_dossier(exam, staged, label, estimator)
+
+
+def _write_features(exam: Exam, folder: Path) -> list[str]:
+    settings = exam.feature_settings()
+    if not settings.sequences:
+        return []
+    try:
+        save_feature_table(folder / layout.FEATURES, [exam.features(settings)], settings_record(settings))
+    except BratsError as error:
+        return [f"No {layout.FEATURES} was written; `bratskit features` has the options. {error}"]
+    return []

@@ -1,131 +1,119 @@
-"""Reading a result folder. Its one authoritative mask is segmentation.seg.nrrd, the file that Slicer edits."""
+"""Reading a result folder."""
 
-import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import SimpleITK as sitk
 
-from bratskit.base.choices import RESULT_MASK_NAME
+from bratskit.base.choices import MaskFile
+from bratskit.base.conventions import LabelConvention
 from bratskit.base.errors import BratsError
-from bratskit.base.files import read_json, staged_folder, write_json
+from bratskit.base.files import read_json
+from bratskit.base.records import from_plain
+from bratskit.exam.exam import Exam
 from bratskit.formats.masks import read_mask_file
-from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, mask_digest
-from bratskit.spatial.geometry import Grid, labels_on
+from bratskit.segmentation.run import FORMAT_VERSION, Run
+from bratskit.storage import layout
+from bratskit.storage.mask_files import read_masks
+from bratskit.storage.reader_files import read_reader_files
+from bratskit.study.dicom.link import DicomLink
 from bratskit.study.image_files import read_image, read_volume
-from bratskit.study.sequences import Sequence
 from bratskit.study.study import Location
 
-FORMAT_VERSION = 1
-MASK = RESULT_MASK_NAME
-NIFTI_COPY = "segmentation.nii.gz"
-SUMMARY = "summary.json"
-REVIEW = "review.json"
-REPORT, MEASUREMENTS, SURVIVAL, FEATURES = "report.html", "measurements.json", "survival.json", "features.csv"
-ALIGNED = "aligned"
-# What the model gave, which no edit changes.
-RECORD = "bratskit-record"
-ORIGINAL, PROBABILITIES, ANATOMY, DICOM_LINK = (
-    f"{RECORD}/{name}" for name in ("original.seg.nrrd", "probabilities.nrrd", "anatomy.nii.gz", "dicom.json")
-)
 
-
-def file_digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def is_result_folder(folder: Path) -> bool:
-    return (folder / SUMMARY).is_file() and ((folder / RECORD).is_dir() or (folder / MASK).is_file())
-
-
-@dataclass(frozen=True)
-class ResultFolder:
-    path: Path
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """The run as it was. Its volumes are the model's, before any edit."""
-        if not is_result_folder(self.path):
-            raise BratsError(f"{self.path} is not a result folder of `bratskit segment`.")
-        summary = read_json(self.path / SUMMARY)
-        if summary.get("format_version") != FORMAT_VERSION:
-            raise BratsError(
-                f"{self.path} has result format {summary.get('format_version')}; this bratskit reads {FORMAT_VERSION}."
-            )
-        return summary
-
-    @property
-    def nifti_was_edited(self) -> bool:
-        recorded, copy = self.summary["nifti_sha256"], self.path / NIFTI_COPY
-        return copy.is_file() and file_digest(copy) != recorded
-
-    @cached_property
-    def mask(self) -> sitk.Image:
-        """The mask as it was last saved, on the grid that the model's result had."""
-        edited_copy = self.nifti_was_edited
-        mask = self.on_own_grid(self.path / MASK)
-        if edited_copy and mask_digest(self.on_own_grid(self.path / NIFTI_COPY)) not in map(
-            mask_digest, (mask, self.original)
-        ):
-            raise BratsError(
-                f"{self.path / NIFTI_COPY} was edited, but {MASK} is the result's mask. "
-                "Name the NIfTI file to use it, or delete it."
-            )
-        return mask
-
-    @cached_property
-    def original(self) -> sitk.Image:
-        return read_mask_file(self.path / ORIGINAL)
-
-    def on_own_grid(self, path: Path) -> sitk.Image:
-        # Slicer may save a mask cropped, or with its slices reversed.
-        return labels_on(read_mask_file(path), Grid.of(self.original))
-
-    @property
-    def is_reviewed(self) -> bool:
-        """A review holds for the mask that was reviewed: any later edit ends it."""
-        return (self.path / REVIEW).is_file() and read_json(self.path / REVIEW).get("mask_sha256") == mask_digest(
-            self.mask
-        )
-
-    def mark_reviewed(self) -> None:
-        with staged_folder(self.path) as staged:
-            write_json(staged / REVIEW, {"mask_sha256": mask_digest(self.mask)})
-
-    def anatomy(self) -> sitk.Image:
-        return read_volume(self.path / ANATOMY)
-
-    def stored(self, with_aligned: bool = True) -> StoredResult:
-        aligned = {name: self.path / ALIGNED / f"{name}.nii.gz" for name in (*Sequence, BRAIN_MASK)}
-        return StoredResult(
-            self.mask,
-            self.original,
-            read_image(self.path / PROBABILITIES),
-            self.anatomy(),
-            self.summary,
-            {name: read_volume(path) for name, path in aligned.items() if with_aligned and path.is_file()},
-            read_json(self.path / DICOM_LINK) if (self.path / DICOM_LINK).is_file() else None,
-            self.is_reviewed,
-        )
-
-
-def result_folder_of(location: Location) -> ResultFolder | None:
+def result_folder_of(location: Location) -> Path | None:
     """The result that a folder is, or that a mask file belongs to."""
     path = Path(location)
-    folder = path.parent if path.name in (MASK, NIFTI_COPY) else path
-    return ResultFolder(folder) if (folder / RECORD).is_dir() or path.is_dir() else None
+    folder = path.parent if path.name in list(MaskFile) else path
+    return folder if layout.is_result_folder(folder) else None
 
 
-def load_mask(location: Location) -> sitk.Image:
-    """A mask from a file or a result folder. A result's unedited NIfTI copy gives way to its authoritative mask."""
-    path, result = Path(location), result_folder_of(location)
-    if not result or (path.name == NIFTI_COPY and result.nifti_was_edited):
-        return read_mask_file(path)
-    return result.on_own_grid(path) if path.name == MASK else result.mask
+def read_summary(folder: Path) -> dict[str, Any]:
+    summary = read_json(folder / layout.SUMMARY)
+    version = summary.get("format_version")
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise BratsError(f"{folder} has result format {version}; this bratskit reads 1 to {FORMAT_VERSION}.")
+    return summary
 
 
-def load_result(folder: Location, with_aligned: bool = True) -> StoredResult:
-    """Everything in a result folder, with its mask as last saved."""
-    return ResultFolder(Path(folder)).stored(with_aligned)
+def load_result(location: Location, with_aligned: bool = True, *, mask: MaskFile | str | None = None) -> Exam:
+    """The exam in a result folder, with its mask as last edited and all of the reader's work.
+
+    Args:
+        location: The folder, or one of its two mask files.
+        with_aligned: Whether to read the aligned images too, which features need.
+        mask: `segmentation.seg.nrrd` or `segmentation.nii.gz`, to say which counts where both were edited.
+
+    Example:
+        >>> bratskit.load_result("demo").run.model
+        <Model.UNET3D: 'unet3d'>
+    """
+    folder = _require_result(location)
+    summary = read_summary(folder)
+    original = read_mask_file(folder / layout.ORIGINAL)
+    labels, extra_segments = read_masks(folder, summary, original, _choice(location, mask))
+    run, link = _records(folder, summary)
+    reader = read_reader_files(folder)
+    has_probabilities = (folder / layout.PROBABILITIES).is_file()
+    exam = Exam(
+        labels=labels,
+        original=original,
+        anatomy=read_volume(folder / layout.ANATOMY),
+        run=run,
+        probabilities=read_image(folder / layout.PROBABILITIES) if has_probabilities else None,
+        date=reader.date or (link.date if link else None),
+        dicom_link=link,
+        patient=reader.patient,
+        work=replace(reader.work, extra_segments=extra_segments),
+    )
+    # The brain mask tells our aligned images from any of the same names that a user keeps there.
+    if not with_aligned or not (folder / layout.BRAIN_MASK).is_file():
+        return exam
+    paths = {sequence: folder / layout.ALIGNED_SEQUENCES[sequence] for sequence in run.sequences}
+    sequences = {sequence: read_volume(path) for sequence, path in paths.items() if path.is_file()}
+    return replace(exam, sequences=sequences, brain=read_volume(folder / layout.BRAIN_MASK))
+
+
+def load_mask(
+    location: Location, *, labels: LabelConvention | str | None = None, mask: MaskFile | str | None = None
+) -> sitk.Image:
+    """A mask of `Label` values, from a NIfTI, NRRD, MHA or .seg.nrrd file, or from a result folder.
+
+    Args:
+        location: The file or the folder. A result's NIfTI copy gives way to its other mask, unless it was edited.
+        labels: `brats2018`, `brats2023`, `brats2024` or `decathlon`, where the file's values alone do not say.
+        mask: As for `load_result`.
+
+    Example:
+        >>> bratskit.load_mask("demo").GetPixelIDTypeAsString()
+        '8-bit unsigned integer'
+    """
+    if not result_folder_of(location) and not Path(location).is_dir():
+        return read_mask_file(Path(location), LabelConvention(labels) if labels else None)
+    folder = _require_result(location)
+    summary = read_summary(folder)
+    original = read_mask_file(folder / layout.ORIGINAL)
+    return read_masks(folder, summary, original, _choice(location, mask))[0]
+
+
+def _require_result(location: Location) -> Path:
+    if not Path(location).exists():
+        raise BratsError(f"{location} does not exist.")
+    if folder := result_folder_of(location):
+        return folder
+    raise BratsError(f"{location} is not a result folder.")
+
+
+def _choice(location: Location, mask: MaskFile | str | None) -> MaskFile | None:
+    name = mask or Path(location).name
+    return MaskFile(name) if mask or name in list(MaskFile) else None
+
+
+def _records(folder: Path, summary: dict[str, Any]) -> tuple[Run, DicomLink | None]:
+    link_file = folder / layout.DICOM_LINK
+    try:
+        link = from_plain(DicomLink, read_json(link_file)) if link_file.is_file() else None
+        return Run.from_json(summary), link
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise BratsError(f"The record of the run in {folder} is damaged. Restore it from a backup.") from error

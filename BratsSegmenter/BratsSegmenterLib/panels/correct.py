@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import SimpleITK as sitk
 import slicer
 from slicer.i18n import tr as _
 
+from bratskit.exam.exam import Exam
 from bratskit.segmentation.labels import Label, Region
-from bratskit.segmentation.stored import segments_in
+from bratskit.segmentation.naming import REGION_NAMES, namings
 from BratsSegmenterLib.controls import fill_combo
 from BratsSegmenterLib.logic import MODULE_NAME
 from BratsSegmenterLib.panels.panel import Panel
@@ -23,21 +23,18 @@ _SLIDER_END = 100
 
 
 def region_names() -> dict[str, str]:
-    return {
-        Region.WHOLE.key: _("Whole tumor"),
-        Region.CORE.key: _("Tumor core"),
-        Region.ENHANCING.key: _("Enhancing tumor"),
-    }
+    return {region.key: _(name) for region, name in reversed(REGION_NAMES.items())}
 
 
 class CorrectPanel(Panel):
     def setup(self) -> None:
         import qSlicerSegmentationsModuleWidgetsPythonQt
 
-        ui, on = self.ui, self.host.on
+        ui = self.ui
+        on = self.host.on
         self._case: Case | None = None
         self._reviewing: Reviewing | None = None
-        self._click: tuple[Node, Callable[[np.ndarray], None]] | None = None
+        self._click: tuple[Node, Callable[[np.ndarray], object]] | None = None
         self.editor = qSlicerSegmentationsModuleWidgetsPythonQt.qMRMLSegmentEditorWidget()
         self.editor.setMaximumNumberOfUndoStates(_UNDO_STATES)
         self.editor.setSegmentationNodeSelectorVisible(False)
@@ -57,7 +54,7 @@ class CorrectPanel(Panel):
         on(ui.rejectButton.clicked, lambda: self.reviewing.decide(False))
         on(ui.uncertaintyBox.toggled, self._show_uncertainty)
         on(ui.secondButton.clicked, lambda: self.logic.second_opinion(self._with_second_opinion), needs_worker=True)
-        on(ui.deleteButton.clicked, lambda: self._await_click(partial(self.reviewing.relabel, label=None)))
+        on(ui.deleteButton.clicked, lambda: self._await_click(self._delete_lesion))
         on(ui.relabelButton.clicked, lambda: self._await_click(partial(self.reviewing.relabel, label=self._label)))
         on(ui.addButton.clicked, lambda: self._await_click(partial(self.reviewing.add, label=self._label)))
         on(ui.sizeSlider.valueChanged, self._resize)
@@ -83,11 +80,9 @@ class CorrectPanel(Panel):
         if self._reviewing:
             self._reviewing.go_to(-1)
             self._reviewing.show_uncertainty(False)
-        self._case, self._reviewing, self._click = (
-            case,
-            Reviewing(case, self.editor.saveStateForUndo) if case else None,
-            None,
-        )
+        self._case = case
+        self._reviewing = Reviewing(case, self.editor.saveStateForUndo) if case else None
+        self._stop_awaiting_click()
         self.ui.uncertaintyBox.setChecked(False)
         self.ui.placeList.clear()
         if not case:
@@ -97,9 +92,6 @@ class CorrectPanel(Panel):
         self._use_editor_node()
         self.editor.setSegmentationNode(case.node)
         self.editor.setSourceVolumeNode(case.shown_volume(case.reference))
-        fill_combo(
-            self.ui.labelCombo, {label.key: label.display_name for label in (*segments_in(case.summary), Label.CAVITY)}
-        )
 
     def _step(self, step: int) -> None:
         if not self.reviewing.places:
@@ -113,12 +105,19 @@ class CorrectPanel(Panel):
         self._show_uncertainty()
         self.reviewing.find_places()
 
-    def _await_click(self, action: Callable[[np.ndarray], None]) -> None:
+    def _await_click(self, action: Callable[[np.ndarray], object]) -> None:
         self.editor.setActiveEffect(None)
-        if self._click:
-            nodes.remove(self._click[0])
+        self._stop_awaiting_click()
         self._click = nodes.start_picking_a_point(), action
         self.host.say(_("Click in a view."))
+
+    def _stop_awaiting_click(self) -> None:
+        if self._click:
+            nodes.stop_placing(self._click[0])
+        self._click = None
+
+    def _delete_lesion(self, point: np.ndarray) -> None:
+        self.host.say(_("Deleted {ml:.2f} mL. Undo brings it back.").format(ml=self.reviewing.delete_lesion(point)))
 
     def take_click(self) -> None:
         """Called from a refresh, since a markup must not be removed while it reports its own event."""
@@ -136,8 +135,14 @@ class CorrectPanel(Panel):
         self.ui.sizeSlider.setValue(0)
         self.ui.sizeSlider.blockSignals(False)
 
-    def refresh(self, case: Case, mask: sitk.Image) -> None:
-        reviewing, view = self.reviewing, self.ui.placeList
+    def refresh(self, case: Case, exam: Exam) -> None:
+        names = namings(exam.labels)
+        chosen = self.ui.labelCombo.currentData
+        fill_combo(self.ui.labelCombo, {label.key: names[label].name for label in (*exam.run.segments, Label.CAVITY)})
+        self.ui.labelCombo.setCurrentIndex(max(0, self.ui.labelCombo.findData(chosen)))
+        self.ui.sizeSlider.setEnabled(exam.probabilities is not None)
+        reviewing = self.reviewing
+        view = self.ui.placeList
         verdicts = {True: _("accepted: "), False: _("rejected: "), None: ""}
         view.clear()
         view.addItems(
@@ -149,7 +154,7 @@ class CorrectPanel(Panel):
         view.setCurrentRow(reviewing.index)
         for button in (self.ui.acceptButton, self.ui.rejectButton):
             button.setEnabled(reviewing.index >= 0)
-        if not reviewing.is_resizing(mask):
+        if not reviewing.is_resizing(exam.labels):
             self._centre_slider()
 
     def enter(self) -> None:
@@ -158,6 +163,7 @@ class CorrectPanel(Panel):
         self.editor.updateWidgetFromMRML()
 
     def exit(self) -> None:
+        self._stop_awaiting_click()
         self.editor.setActiveEffect(None)
         self.editor.uninstallKeyboardShortcuts()
         self.editor.removeViewObservations()

@@ -4,28 +4,25 @@ from functools import partial
 from pathlib import Path
 
 import qt
-import SimpleITK as sitk
 import slicer
 from slicer.i18n import tr as _
 
 from bratskit.base.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME, ExportFormat
-from BratsSegmenterLib.controls import fill_combo, resection_names, show_patient
+from bratskit.exam.exam import Exam
+from BratsSegmenterLib.controls import fill_combo, resection_names, show_patient, store_patient
 from BratsSegmenterLib.panels.panel import Panel
-from BratsSegmenterLib.scene import nodes
 from BratsSegmenterLib.scene.case import Case
-from BratsSegmenterLib.scene.patient import set_patient
 
 
 class ExportPanel(Panel):
     def setup(self) -> None:
-        ui, on = self.ui, self.host.on
+        ui = self.ui
+        on = self.host.on
         self._shown: Case | None = None
         fill_combo(ui.resectionCombo, resection_names())
         for signal in (ui.ageSpin.valueChanged, ui.resectionCombo.activated):
-            on(
-                signal,
-                lambda: set_patient(self.logic.current_case().node, ui.ageSpin.value, ui.resectionCombo.currentData),
-            )
+            on(signal, lambda: store_patient(ui, self.logic.current_case().node))
+        on(ui.survivalBox.toggled, lambda: self.logic.current_case().update_work(wants_survival=ui.survivalBox.checked))
         on(ui.saveButton.clicked, self._save, needs_worker=True)
         on(ui.segButton.clicked, partial(self._export_dicom, ExportFormat.DICOM_SEG), needs_worker=True)
         on(ui.rtstructButton.clicked, partial(self._export_dicom, ExportFormat.RTSTRUCT), needs_worker=True)
@@ -55,22 +52,14 @@ class ExportPanel(Panel):
             self.logic.export(form, path, True, self.host.say)
 
     def _report(self) -> None:
-        ui = self.ui
-        if path := qt.QFileDialog.getSaveFileName(
-            self.host.parent, _("Save the report"), "report.html", "HTML (*.html)"
-        ):
-            age = ui.ageSpin.value if ui.survivalBox.checked else None
-            self.logic.report(
-                path,
-                {"age": age, "resection": ui.resectionCombo.currentData, "label": ui.labelEdit.text},
-                self.host.say,
-            )
+        path = qt.QFileDialog.getSaveFileName(self.host.parent, _("Save the report"), "report.html", "HTML (*.html)")
+        if path:
+            self.logic.report(path, self.ui.labelEdit.text, self.host.say)
 
-    def refresh(self, case: Case, mask: sitk.Image) -> None:
+    def refresh(self, case: Case, exam: Exam) -> None:
         if case is not self._shown:
             # One patient's name must not end up on the next one's report.
             self.ui.labelEdit.setText("")
         self._shown = case
         show_patient(self.ui, case.node)
-        for button in (self.ui.segButton, self.ui.rtstructButton):
-            button.setEnabled(bool(nodes.recall(case.node, "DicomLink")))
+        self.ui.survivalBox.setChecked(exam.work.wants_survival)

@@ -3,15 +3,15 @@
 from typing import Any
 
 import qt
-import SimpleITK as sitk
 from slicer.i18n import tr as _
 
-from bratskit.analysis.measurements import lesion_notes
+from bratskit.analysis.measurements import Measurements
 from bratskit.base.choices import Basis, Plane
-from bratskit.segmentation.stored import mask_digest
+from bratskit.exam.exam import Exam
+from bratskit.segmentation.changes import mask_digest
 from BratsSegmenterLib.controls import fill_checklist, fill_combo, select, ticked_rows
 from BratsSegmenterLib.panels.panel import Panel
-from BratsSegmenterLib.scene import measuring, nodes, views
+from BratsSegmenterLib.scene import measuring, views
 from BratsSegmenterLib.scene.case import Case
 
 _LESIONS_LISTED = 30
@@ -19,70 +19,64 @@ _LESIONS_LISTED = 30
 
 class MeasurePanel(Panel):
     def setup(self) -> None:
-        ui, on = self.ui, self.host.on
-        self._compared: tuple[str, bool] | None = None
+        ui = self.ui
+        on = self.host.on
+        self._compared: object = None
         fill_combo(ui.planeCombo, {Plane.AXIAL: _("Axial"), Plane.CORONAL: _("Coronal"), Plane.SAGITTAL: _("Sagittal")})
-        on(
-            ui.planeCombo.activated,
-            lambda: nodes.remember(self.logic.current_case().node, "Plane", ui.planeCombo.currentData),
-        )
-        on(ui.lesionList.itemChanged, self._choose_targets)
+        fill_combo(ui.basisCombo, {Basis.ENHANCING: _("Enhancing lesions"), Basis.FLAIR: _("FLAIR lesions")})
+        on(ui.planeCombo.activated, lambda: self._choose(plane=ui.planeCombo.currentData))
+        on(ui.basisCombo.activated, lambda: self._choose(basis=ui.basisCombo.currentData))
+        on(ui.lesionList.itemChanged, lambda: self._choose(targets=[row + 1 for row in ticked_rows(ui.lesionList)]))
         on(ui.lesionList.itemClicked, self._jump)
-        on(ui.resetButton.clicked, self._reset)
+        on(ui.resetButton.clicked, lambda: measuring.reset(self.logic.current_case()))
         on(ui.baselineButton.clicked, lambda: self._browse(ui.baselineEdit))
         on(ui.nadirButton.clicked, lambda: self._browse(ui.nadirEdit))
         on(ui.compareButton.clicked, self._compare, needs_worker=True)
 
-    def _choose_targets(self) -> None:
-        measuring.choose_targets(
-            self.logic.current_case(), self.measurements, [row + 1 for row in ticked_rows(self.ui.lesionList)]
-        )
+    def _choose(self, **choices: Any) -> None:
+        exam = self.logic.exam(with_aligned=False).with_choices(**choices)
+        exam.measure()  # A choice that cannot be measured is refused before it is kept.
+        measuring.choose(self.logic.current_case(), exam.work.measuring)
 
     def _jump(self) -> None:
         if self.ui.lesionList.currentRow >= 0:
             views.jump_to(self.measurements.lesions[self.ui.lesionList.currentRow].long.mean(0))
 
-    def _reset(self) -> None:
-        measuring.reset_lines(self.logic.current_case())
-        measuring.choose_targets(self.logic.current_case(), self.measurements, None)
-
     def _browse(self, edit: Any) -> None:
-        edit.setText(
-            qt.QFileDialog.getExistingDirectory(self.host.parent, _("An earlier result's folder")) or edit.text
-        )
+        folder = qt.QFileDialog.getExistingDirectory(self.host.parent, _("An earlier result's folder"))
+        edit.setText(folder or edit.text)
 
     def _compare(self) -> None:
         if not self.ui.baselineEdit.text:
-            return self.host.say(_("Choose the baseline's result folder first."), is_error=True)
-        case = self.logic.current_case()
-        state = self._state(case, case.mask())
+            self.host.say(_("Choose the baseline's result folder first."), is_error=True)
+            return
+        state = _state(self.logic.exam(with_aligned=False))
 
         def show(lines: list[str]) -> None:
             self._compared = state
             self.ui.comparisonLabel.setText("\n".join(lines))
 
-        return self.logic.compare(self.ui.baselineEdit.text, self.ui.nadirEdit.text or None, show)
+        self.logic.compare(self.ui.baselineEdit.text, self.ui.nadirEdit.text or None, show)
 
-    @staticmethod
-    def _state(case: Case, mask: sitk.Image) -> tuple[str, bool]:
-        return mask_digest(mask), case.is_reviewed(mask)
-
-    def refresh(self, case: Case, mask: sitk.Image) -> None:
-        found = self.measurements = measuring.update_measurements(case, mask)
-        records = [found.lesion_record(number + 1) for number in range(min(len(found.lesions), _LESIONS_LISTED))]
-        row = _("{number}. {long_diameter_mm} x {perpendicular_diameter_mm} mm, {volume_ml:.2f} mL, {side}  {notes}")
-        fill_checklist(
-            self.ui.lesionList,
-            ((row.format(notes=lesion_notes(r), **r), r["target"] if r["measurable"] else None) for r in records),
-        )
+    def refresh(self, case: Case, exam: Exam) -> None:
+        found = self.measurements = exam.measure()
+        measuring.show_measurements(case, found)
+        numbers = range(1, min(len(found.lesions), _LESIONS_LISTED) + 1)
+        fill_checklist(self.ui.lesionList, [_row(found, number) for number in numbers])
         select(self.ui.planeCombo, found.plane)
-        self.ui.sumLabel.setText(
-            _("Sum of the ticked targets' products: {total:.0f} mm². {count} {basis} lesion(s) in all.").format(
-                total=found.sum_of_products_mm2,
-                count=len(found.lesions),
-                basis="FLAIR" if found.basis is Basis.FLAIR else _("enhancing"),
-            )
-        )
-        if self._compared and self._compared != self._state(case, mask):
+        select(self.ui.basisCombo, found.basis)
+        summary = _("Sum of the ticked targets' products: {total:.0f} mm². {count} lesion(s) in all.")
+        self.ui.sumLabel.setText(summary.format(total=found.sum_of_products_mm2, count=len(found.lesions)))
+        if self._compared and self._compared != _state(exam):
             self._compared = None
-            self.ui.comparisonLabel.setText(_("The mask has changed. Compare again."))
+            self.ui.comparisonLabel.setText(_("The mask or its measurements have changed. Compare again."))
+
+
+def _row(found: Measurements, number: int) -> tuple[str, bool | None]:
+    text = _("{number}. {long_diameter_mm} x {perpendicular_diameter_mm} mm, {volume_ml:.2f} mL, {side}  {notes}")
+    is_ticked = number in found.targets if number in found.measurable else None
+    return text.format(notes=found.notes_on(number), **found.lesion_record(number)), is_ticked
+
+
+def _state(exam: Exam) -> object:
+    return mask_digest(exam.labels), exam.reviewed, exam.work.measuring

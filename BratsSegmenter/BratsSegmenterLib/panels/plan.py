@@ -3,47 +3,56 @@
 from pathlib import Path
 
 import qt
-import SimpleITK as sitk
 from slicer.i18n import tr as _
 
+from bratskit.analysis.plan import Margin
 from bratskit.analysis.planning import describe_trajectory
+from bratskit.base.files import staged_file, write_json
+from bratskit.exam.exam import Exam
 from bratskit.segmentation.labels import Region
 from BratsSegmenterLib.controls import fill_checklist, fill_combo, select, ticked_rows
 from BratsSegmenterLib.panels.correct import region_names
 from BratsSegmenterLib.panels.panel import Panel
 from BratsSegmenterLib.scene import planning, views
 from BratsSegmenterLib.scene.case import Case
-from BratsSegmenterLib.scene.obstacles import Structure, structures
+from BratsSegmenterLib.scene.obstacles import SceneStructure, structures
+from BratsSegmenterLib.scene.trajectory import Trajectory
 
 
 class PlanPanel(Panel):
     def setup(self) -> None:
-        ui, on = self.ui, self.host.on
-        self._structures: list[Structure] = []
+        ui = self.ui
+        on = self.host.on
+        self._structures: list[SceneStructure] = []
         fill_combo(ui.marginCombo, region_names())
-        for signal in (ui.marginCombo.activated, ui.marginSpin.valueChanged, ui.radiusSpin.valueChanged):
-            on(signal, self._store_options)
+        for signal in (ui.marginCombo.activated, ui.marginSpin.valueChanged):
+            on(signal, self._change_margin)
+        on(ui.radiusSpin.valueChanged, lambda: self.trajectory.set_radius(ui.radiusSpin.value))
         on(ui.sceneButton.clicked, self._build_scene)
         on(ui.placeButton.clicked, self._place)
         on(ui.avoidList.itemChanged, self._mark_avoided)
-        on(ui.assessButton.clicked, lambda: self.trajectory.assess(ui.radiusSpin.value))
+        on(ui.assessButton.clicked, lambda: self.trajectory.assess(self.logic.exam()))
         on(ui.followBox.toggled, self._follow)
         on(ui.depthSlider.valueChanged, self._follow)
         on(ui.exportPlanButton.clicked, self._export)
 
     @property
-    def trajectory(self) -> planning.Trajectory:
-        return planning.Trajectory(self.logic.current_case())
+    def trajectory(self) -> Trajectory:
+        return Trajectory(self.logic.current_case())
 
-    def _store_options(self) -> None:
-        ui, parameters = self.ui, self.logic.parameters
-        parameters["margin_region"], parameters["margin_mm"] = ui.marginCombo.currentData, ui.marginSpin.value
-        parameters["radius_mm"] = ui.radiusSpin.value
+    def _change_margin(self) -> None:
+        """The module keeps it for the next case; a case whose margin is on show follows at once."""
+        self.logic.parameters["margin_region"] = self.ui.marginCombo.currentData
+        self.logic.parameters["margin_mm"] = self.ui.marginSpin.value
+        if self.logic.current_case().work.margin:
+            self._build_scene()
 
     def _build_scene(self) -> None:
-        planning.build_scene(
-            self.logic.current_case(), Region[self.ui.marginCombo.currentData.upper()], self.ui.marginSpin.value
-        )
+        case = self.logic.current_case()
+        width_mm = self.ui.marginSpin.value
+        margin = Margin(Region[self.ui.marginCombo.currentData.upper()], width_mm) if width_mm else None
+        planning.build_scene(case, self.logic.exam().with_work(margin=margin))
+        case.update_work(margin=margin)
 
     def _place(self) -> None:
         self.trajectory.start_placing()
@@ -52,7 +61,7 @@ class PlanPanel(Panel):
     def _mark_avoided(self) -> None:
         ticked = ticked_rows(self.ui.avoidList)
         for row, structure in enumerate(self._structures):
-            structure.set_avoided(row in ticked)
+            structure.set_avoided(self.logic.current_case(), row in ticked)
 
     def _follow(self) -> None:
         if not self.ui.followBox.checked:
@@ -65,16 +74,20 @@ class PlanPanel(Panel):
         if path := qt.QFileDialog.getSaveFileName(
             self.host.parent, _("Export the trajectory"), "trajectory.json", "JSON (*.json)"
         ):
-            self.trajectory.export(Path(path), self.ui.radiusSpin.value)
+            with staged_file(Path(path)) as staged:
+                write_json(staged, self.trajectory.assess(self.logic.exam()))
             self.host.say(_("Wrote {path}.").format(path=path))
 
-    def refresh(self, case: Case, mask: sitk.Image) -> None:
-        ui, parameters, plan = self.ui, self.logic.parameters, self.trajectory.plan
-        select(ui.marginCombo, parameters["margin_region"])
-        ui.marginSpin.setValue(parameters["margin_mm"])
-        ui.radiusSpin.setValue(parameters["radius_mm"])
+    def refresh(self, case: Case, exam: Exam) -> None:
+        ui = self.ui
+        parameters = self.logic.parameters
+        margin = exam.work.margin or Margin(Region[parameters["margin_region"].upper()], parameters["margin_mm"])
+        select(ui.marginCombo, margin.region.key)
+        ui.marginSpin.setValue(margin.width_mm)
+        ui.radiusSpin.setValue(self.trajectory.radius_mm)
         self._structures = structures()
-        fill_checklist(ui.avoidList, ((structure.name, structure.is_avoided) for structure in self._structures))
-        ui.marginStaleLabel.setVisible(planning.margin_is_stale(case, mask))
-        ui.planStaleLabel.setVisible(self.trajectory.is_stale(mask, parameters["radius_mm"]))
-        ui.planLabel.setText("\n".join(describe_trajectory(plan)) if plan else "")
+        fill_checklist(ui.avoidList, [(structure.name, structure.is_avoided(case)) for structure in self._structures])
+        ui.marginStaleLabel.setVisible(planning.margin_is_stale(case, exam.labels))
+        assessment = self.trajectory.assessment(exam)
+        ui.planLabel.setText("\n".join(describe_trajectory(assessment)) if assessment else "")
+        ui.planStaleLabel.setVisible(self.trajectory.is_stale(exam))

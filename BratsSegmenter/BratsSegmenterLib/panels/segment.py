@@ -1,20 +1,22 @@
 """Choosing the sequences and running the network."""
 
 from functools import partial
-from typing import Any
 
 import qt
 from slicer.i18n import tr as _
 
 from bratskit.base.choices import Device, Model
+from bratskit.segmentation.run import Run
 from bratskit.study.sequences import Sequence
+from bratskit.worker.messages import DeviceInUse, LoadedStudy
 from BratsSegmenterLib.controls import fill_combo, select
 from BratsSegmenterLib.panels.panel import Panel
 
 
 class SegmentPanel(Panel):
     def setup(self) -> None:
-        ui, on = self.ui, self.host.on
+        ui = self.ui
+        on = self.host.on
         self.selectors = {sequence: getattr(ui, f"{sequence}Selector") for sequence in Sequence}
         fill_combo(
             ui.modelCombo,
@@ -34,25 +36,33 @@ class SegmentPanel(Panel):
         on(ui.applyButton.clicked, self._apply, needs_worker=True)
         on(ui.loadStudyButton.clicked, self._load_study, needs_worker=True)
         on(ui.openResultButton.clicked, self._open_result, needs_worker=True)
+        on(ui.adoptButton.clicked, lambda: self.logic.adopt(ui.maskSelector.currentNode()), needs_worker=True)
 
     def _choose(self, sequence: Sequence) -> None:
         self.logic.choose(sequence, self.selectors[sequence].currentNode())
 
     def _store_options(self) -> None:
-        ui, parameters = self.ui, self.logic.parameters
-        parameters["model"], parameters["device"] = ui.modelCombo.currentData, ui.deviceCombo.currentData
+        ui = self.ui
+        parameters = self.logic.parameters
+        parameters["model"] = ui.modelCombo.currentData
+        parameters["device"] = ui.deviceCombo.currentData
         parameters["weights"] = ui.weightsEdit.text.strip().strip('"')
-        parameters["bias_correction"], parameters["trust_roles"] = ui.n4Box.checked, ui.trustBox.checked
+        parameters["bias_correction"] = ui.n4Box.checked
+        parameters["trust_roles"] = ui.trustBox.checked
 
     def _apply(self) -> None:
         self._store_options()
-        self.logic.segment(lambda case: self._show_device({"device": case.summary["device"], "note": None}))
+        self.logic.segment(lambda case: self._show_device(DeviceInUse(case.run.device)))
 
     def _load_study(self) -> None:
         if folder := qt.QFileDialog.getExistingDirectory(
             self.host.parent, _("A study's folder, of DICOM or image files")
         ):
-            self.logic.load_study(folder)
+            self.logic.load_study(folder, self._name_unused)
+
+    def _name_unused(self, study: LoadedStudy) -> None:
+        if study.unused:
+            self.host.say(_("Not used: {names}.").format(names=", ".join(study.unused)))
 
     def _open_result(self) -> None:
         if folder := qt.QFileDialog.getExistingDirectory(self.host.parent, _("A result folder")):
@@ -62,12 +72,16 @@ class SegmentPanel(Panel):
         if self.logic.worker.environment.is_ready and self.logic.worker.is_idle:
             self.logic.warm_up(self._show_device)
 
-    def _show_device(self, found: dict[str, Any]) -> None:
-        note = f" ({found['note']})" if found["note"] else ""
-        self.ui.deviceLabel.setText(_("In use: {device}").format(device=found["device"].upper()) + note)
+    def _show_device(self, found: DeviceInUse) -> None:
+        text = _("In use: {device}").format(device=found.device.upper())
+        note = self.logic.worker.environment.gpu_note or found.note
+        self.ui.deviceLabel.setText(f"{text} ({note})" if note else text)
 
     def refresh(self) -> None:
-        ui, parameters, case = self.ui, self.logic.parameters, self.logic.case
+        ui = self.ui
+        parameters = self.logic.parameters
+        case = self.logic.case
+        ui.maskSelector.setCurrentNode(ui.maskSelector.currentNode())
         self.logic.guess_volumes()
         for sequence, selector in self.selectors.items():
             selector.setCurrentNode(parameters.reference(sequence))
@@ -78,23 +92,22 @@ class SegmentPanel(Panel):
         ui.n4Box.setChecked(parameters["bias_correction"])
         ui.trustBox.setChecked(parameters["trust_roles"])
         ui.applyButton.setEnabled(not self.host.is_busy)
-        ui.warningLabel.setText("\n".join(case.summary["warnings"]) if case else "")
-        ui.summaryLabel.setText(_what_was_done(case.summary) if case else "")
+        ui.warningLabel.setText("\n".join(case.run.warnings) if case else "")
+        ui.summaryLabel.setText(_what_was_done(case.run) if case else "")
 
 
-def _what_was_done(summary: dict[str, Any]) -> str:
-    lines = [
-        _("{sequence}: {source}; moved {translation_mm:.1f} mm, {rotation_degrees:.1f}°").format(
-            sequence=Sequence(key).display_name, source=facts["source"], **facts["motion"]
-        )
-        for key, facts in summary["sequences"].items()
-    ]
+def _what_was_done(run: Run) -> str:
+    lines = []
+    for sequence, facts in run.sequences.items():
+        line = _("{sequence}: {source}; moved {translation_mm:.1f} mm, {rotation_degrees:.1f}°")
+        lines.append(line.format(sequence=sequence.display_name, source=facts.source, **vars(facts.motion)))
     brain = (
-        _("Brain: {ml:.0f} mL, skull removed")
-        if summary["skull_removed"]
-        else _("Brain: {ml:.0f} mL, given without skull")
+        _("Brain: {ml:.0f} mL, skull removed") if run.skull_removed else _("Brain: {ml:.0f} mL, given without skull")
     )
-    run = _("{model} in {seconds:.1f} s; {count} small component(s) removed").format(
-        model=summary["model"], seconds=sum(summary["timings_s"].values()), count=len(summary["removed"]["components"])
-    )
-    return "\n".join([*lines, brain.format(ml=summary["brain_volume_ml"]), run])
+    lines.append(brain.format(ml=run.brain_volume_ml))
+    if run.model:
+        line = _("{model} in {seconds:.1f} s; {count} small component(s) removed")
+        lines.append(
+            line.format(model=run.model, seconds=sum(run.timings_s.values()), count=len(run.removed.components))
+        )
+    return "\n".join(lines)

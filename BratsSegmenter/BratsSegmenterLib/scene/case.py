@@ -1,6 +1,7 @@
 """One result in the scene: a segmentation node, and the volumes that it refers to."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,55 +9,34 @@ import SimpleITK as sitk
 import slicer
 
 from bratskit.analysis.corrections import Edit
-from bratskit.analysis.measurements import Context
 from bratskit.base.errors import BratsError
-from bratskit.segmentation.stored import BRAIN_MASK, StoredResult, mask_digest
+from bratskit.base.records import from_plain, to_plain
+from bratskit.exam.work import ReaderWork
+from bratskit.segmentation.changes import mask_digest
+from bratskit.segmentation.run import Run
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene import segments
-from BratsSegmenterLib.scene.geometry import Node, add_volume, grid_of, image_of, to_world
+from BratsSegmenterLib.scene.geometry import Node, add_volume, grid_of, image_of
 from BratsSegmenterLib.scene.nodes import recall, remember
-from BratsSegmenterLib.scene.patient import set_patient
 
 IS_DERIVED = "Derived"
-ORIGINAL, PROBABILITIES, SECOND_OPINION, ANATOMY = "original", "probabilities", "second_opinion", "anatomy"
+# The roles of a case's volumes. Each aligned sequence has its own name as its role.
+ORIGINAL = "original"
+PROBABILITIES = "probabilities"
+SECOND_OPINION = "second_opinion"
+ANATOMY = "anatomy"
+BRAIN_MASK = "brain_mask"
 _NAMES = {ORIGINAL: "model's mask", ANATOMY: "brain at 2 mm"} | {s.value: f"{s.display_name} aligned" for s in Sequence}
 
 
 class Case:
     def __init__(self, node: Node) -> None:
         self.node = node
-        self._context: tuple[bytes, Context] | None = None
 
     @staticmethod
     def is_one(node: Node | None) -> bool:
         return bool(node and recall(node, "Summary"))
-
-    @classmethod
-    def create(cls, result: StoredResult, inputs: dict[Sequence, Node], age_years: float | None = None) -> "Case":
-        """`inputs` are the volumes that the result was made from, where they are in the scene."""
-        reference = inputs.get(result.summary["reference"])
-        name = slicer.mrmlScene.GenerateUniqueName(f"Glioma {result.summary['model']}")
-        case = cls(slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", name))
-        case.node.SetAndObserveTransformNodeID(reference and reference.GetTransformNodeID())
-        for role, image in {
-            ORIGINAL: result.original,
-            PROBABILITIES: result.probabilities,
-            ANATOMY: result.anatomy,
-            **result.aligned,
-        }.items():
-            case.keep(role, image)
-        for sequence, volume in inputs.items():
-            case.set_input(sequence, volume)
-        case.node.SetReferenceImageGeometryParameterFromVolumeNode(case.node.GetNodeReference(ORIGINAL))
-        case.node.CreateDefaultDisplayNodes()
-        case.node.GetDisplayNode().SetOpacity2DFill(0.25)
-        segments.add_segments(case.node, result.labels, result.segments)
-        set_patient(case.node, age_years)
-        remember(case.node, "DicomLink", result.dicom_link)
-        remember(case.node, "Summary", result.summary)
-        case.set_reviewed(result.reviewed)
-        return case
 
     def keep(self, role: str, image: sitk.Image) -> Node:
         """Add a volume to the case. It is not hidden, since Slicer's Save dialog leaves hidden nodes out."""
@@ -71,21 +51,22 @@ class Case:
         """In the Data module, a case's many nodes lie in one closed folder."""
         tree = slicer.mrmlScene.GetSubjectHierarchyNode()
         name = f"{self.node.GetName()} data"
-        folder = tree.GetItemChildWithName(tree.GetSceneItemID(), name) or tree.CreateFolderItem(
-            tree.GetSceneItemID(), name
-        )
+        folder = tree.GetItemChildWithName(tree.GetSceneItemID(), name)
+        folder = folder or tree.CreateFolderItem(tree.GetSceneItemID(), name)
         tree.SetItemExpanded(folder, False)
         tree.CreateItem(folder, node)
 
     def volume(self, role: str) -> Node:
         if not (volume := self.node.GetNodeReference(role)):
-            raise BratsError(
-                f"This needs the result's volume '{_NAMES.get(role, role)}', which is not in the scene. Segment again."
-            )
+            name = _NAMES.get(role, role)
+            raise BratsError(f"This needs the result's volume '{name}', which is not in the scene. Segment again.")
         return volume
 
     def image(self, role: str) -> sitk.Image:
         return image_of(self.volume(role))
+
+    def image_if_kept(self, role: str) -> sitk.Image | None:
+        return self.image(role) if self.node.GetNodeReference(role) else None
 
     def input(self, sequence: Sequence) -> Node | None:
         return self.node.GetNodeReference(f"input_{sequence}")
@@ -95,60 +76,57 @@ class Case:
 
     def shown_volume(self, sequence: Sequence) -> Node | None:
         """The user's own volume, with its skull, unless it had to be moved."""
-        facts = self.summary["sequences"].get(sequence)
-        was_moved = facts and any(facts["motion"].values())
-        fallback = self.node.GetNodeReference(ANATOMY) if sequence == self.summary["reference"] else None
-        return (None if was_moved else self.input(sequence)) or self.node.GetNodeReference(sequence.value) or fallback
+        run = self.run
+        was_moved = sequence in run.sequences and run.sequences[sequence].was_moved
+        own = None if was_moved else self.input(sequence)
+        last_resort = self.node.GetNodeReference(ANATOMY) if sequence is run.reference else None
+        return own or self.node.GetNodeReference(sequence.value) or last_resort
+
+    def refer_to_source(self) -> None:
+        """Slicer's own tools paint over this volume, take intensities from it, and find the DICOM series by it."""
+        source = self.shown_volume(self.reference)
+        self.node.SetNodeReferenceID(self.node.GetReferenceImageGeometryReferenceRole(), source and source.GetID())
 
     @property
-    def summary(self) -> dict[str, Any]:
-        return recall(self.node, "Summary")
+    def run(self) -> Run:
+        return Run.from_json(recall(self.node, "Summary"))
 
     @property
     def reference(self) -> Sequence:
-        return Sequence(self.summary["reference"])
-
-    @property
-    def context(self) -> Context:
-        position = to_world(self.node).tobytes()
-        if not self._context or self._context[0] != position:
-            self._context = position, Context.of(self.image(ANATOMY), self.summary)
-        return self._context[1]
+        return self.run.reference
 
     @property
     def grid(self) -> Grid:
         return grid_of(self.volume(ORIGINAL))
 
+    @property
+    def work(self) -> ReaderWork:
+        """The part of the reader's work that no node shows. Lines, segments and the trajectory are nodes."""
+        return from_plain(ReaderWork, recall(self.node, "Work", {})).moved(self._frame())
+
+    def update_work(self, **changes: Any) -> None:
+        work = replace(self.work, **changes)
+        remember(self.node, "Work", to_plain(work.moved(np.linalg.inv(self._frame()))))
+
+    def _frame(self) -> np.ndarray:
+        """Places are stored along the mask's own axes, so that they follow it through any transform."""
+        grid = self.grid
+        frame = grid.affine.copy()
+        frame[:3, :3] = grid.direction
+        return frame
+
     def mask(self) -> sitk.Image:
         return segments.read_mask(self.node, self.grid)
 
-    def edit(self, make_edit: Callable[[sitk.Image], Edit], before_change: Callable[[], object]) -> None:
-        """Apply the edit made from the current mask. `before_change` saves for undo."""
+    def edit(self, make_edit: Callable[[sitk.Image], Edit], before_change: Callable[[], object]) -> float:
+        """Apply the edit made from the current mask, and return the mL changed. `before_change` saves for undo."""
         mask = self.mask()
         edit = make_edit(mask)
-        if np.array_equal(sitk.GetArrayViewFromImage(mask)[edit.box], edit.labels):
-            return
-        before_change()
-        segments.write_edit(self.node, mask, edit)
-
-    def is_reviewed(self, mask: sitk.Image) -> bool:
-        reviewed = recall(self.node, "Reviewed")
-        return bool(reviewed) and reviewed == mask_digest(mask)
+        changed = np.count_nonzero(sitk.GetArrayViewFromImage(mask)[edit.box] != edit.labels)
+        if changed:
+            before_change()
+            segments.write_edit(self.node, mask, edit)
+        return float(changed * self.grid.voxel_ml)
 
     def set_reviewed(self, reviewed: bool) -> None:
-        remember(self.node, "Reviewed", mask_digest(self.mask()) if reviewed else None)
-
-    def aligned(self) -> dict[str, sitk.Image]:
-        roles = (*(sequence.value for sequence in Sequence), BRAIN_MASK)
-        return {role: self.image(role) for role in roles if self.node.GetNodeReference(role)}
-
-    def stored(self) -> StoredResult:
-        mask, link = self.mask(), recall(self.node, "DicomLink")
-        original, probabilities, anatomy = map(self.image, (ORIGINAL, PROBABILITIES, ANATOMY))
-        return StoredResult(
-            mask, original, probabilities, anatomy, self.summary, self.aligned(), link, self.is_reviewed(mask)
-        )
-
-    def stored_for_files(self) -> StoredResult:
-        """Where the T1ce's own file lies: a transform in the scene is no part of that."""
-        return self.stored().moved(np.linalg.inv(to_world(self.volume(ORIGINAL))))
+        self.update_work(reviewed_mask=mask_digest(self.mask()) if reviewed else None)

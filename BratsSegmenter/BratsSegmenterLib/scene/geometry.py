@@ -11,27 +11,49 @@ from vtk.util import numpy_support
 
 from bratskit.base.errors import BratsError
 from bratskit.spatial.geometry import Grid, flip_ras_lps
+from bratskit.study.limits import refuse_shear
 
 Node = Any
 _FLIP = np.diag([*flip_ras_lps((1, 1, 1)), 1])
-_MAX_SHEAR = 0.02
+# Slicer puts a DICOM volume under a grid transform once its slices' corners are 0.001 mm off.
+_NEGLIGIBLE_MM = 0.1
 to_ras = to_lps = flip_ras_lps
 
 
 def to_world(node: Node) -> np.ndarray:
     """The node's parent transforms, as a matrix on LPS points."""
+    matrix = np.eye(4)
     parent = node.GetParentTransformNode()
-    if not parent:
-        return np.eye(4)
-    if not parent.IsTransformToWorldLinear():
-        raise BratsError(f"'{node.GetName()}' lies under a non-linear transform. Harden the transform first.")
-    return _FLIP @ slicer.util.arrayFromTransformMatrix(parent, toWorld=True) @ _FLIP
+    while parent:
+        if parent.IsLinear():
+            matrix = slicer.util.arrayFromTransformMatrix(parent) @ matrix
+        elif not _moves_nothing(parent):
+            raise BratsError(f"'{node.GetName()}' lies under a non-linear transform. Harden the transform first.")
+        parent = parent.GetParentTransformNode()
+    return _FLIP @ matrix @ _FLIP
+
+
+def _moves_nothing(transform_node: Node) -> bool:
+    """Whether it is a grid transform, in either direction, whose largest displacement is negligible."""
+    for transform in (transform_node.GetTransformToParent(), transform_node.GetTransformFromParent()):
+        if transform.IsA("vtkGridTransform") and transform.GetDisplacementGrid():
+            stored = numpy_support.vtk_to_numpy(transform.GetDisplacementGrid().GetPointData().GetScalars())
+            displacements = stored * transform.GetDisplacementScale() + transform.GetDisplacementShift()
+            return bool(np.linalg.norm(displacements, axis=1).max() <= _NEGLIGIBLE_MM)
+    return False
+
+
+def linear_parent_id(node: Node | None) -> str | None:
+    """The transform that moves a node, passing over one that moves nothing but would hinder the Segment Editor."""
+    parent = node and node.GetParentTransformNode()
+    while parent and not parent.IsLinear():
+        parent = parent.GetParentTransformNode()
+    return parent.GetID() if parent else None
 
 
 def _world_grid(node: Node, size: tuple[int, ...], ijk_to_ras: vtk.vtkMatrix4x4) -> Grid:
     grid = Grid(size, to_world(node) @ _FLIP @ slicer.util.arrayFromVTKMatrix(ijk_to_ras))
-    if not np.allclose(grid.direction.T @ grid.direction, np.eye(3), atol=_MAX_SHEAR):
-        raise BratsError(f"'{node.GetName()}' has a sheared grid. Resample it to perpendicular axes first.")
+    refuse_shear(grid.direction, f"'{node.GetName()}'")
     return grid
 
 
@@ -52,6 +74,9 @@ def image_of(volume: Node) -> sitk.Image:
 
 def add_volume(image: sitk.Image, name: str, beside: Node | None = None, kind: str = "vtkMRMLScalarVolumeNode") -> Node:
     """A volume node that lies where the image does, and moves with the transform of `beside`."""
+    # Slicer reverses a left-handed volume's slices when it reopens a scene. Done now, it changes nothing then.
+    if np.linalg.det(Grid.of(image).direction) < 0:
+        image = image[:, :, ::-1]
     volume = slicer.mrmlScene.AddNewNodeByClass(kind, name)
     volume.SetAndObserveTransformNodeID(beside and beside.GetTransformNodeID())
     slicer.util.updateVolumeFromArray(volume, sitk.GetArrayViewFromImage(image))

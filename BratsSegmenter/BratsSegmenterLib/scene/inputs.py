@@ -1,16 +1,19 @@
 """Which loaded volumes are the four sequences."""
 
+import uuid
 from pathlib import Path
 from typing import Any
 
 import slicer
 
 from bratskit.base.errors import BratsError
+from bratskit.base.records import from_plain, to_plain
 from bratskit.study.names import sequences_of_names
 from bratskit.study.sequences import Sequence
+from bratskit.worker.messages import LoadedStudy, Provenance, SceneStudy
 from BratsSegmenterLib.scene.case import IS_DERIVED
-from BratsSegmenterLib.scene.geometry import Node
-from BratsSegmenterLib.scene.nodes import nodes_of, recall
+from BratsSegmenterLib.scene.geometry import Node, add_volume, image_of
+from BratsSegmenterLib.scene.nodes import nodes_of, recall, remember
 
 
 def loaded_volumes() -> list[Node]:
@@ -42,13 +45,32 @@ def dicom_age(volume: Node) -> float | None:
         from bratskit.study.dicom.headers import read_frames
 
         return next(read_frames(Path(files[0]))).age_years
-    return recall(volume, "Study", {}).get("dicom", {}).get("age_years")
+    return _provenance(recall(volume, "Study", {})).age_years
 
 
-def known_study(volumes: dict[Sequence, Node]) -> dict[str, Any]:
-    """What the engine found when it loaded these volumes, if it did and they are still in those roles."""
-    facts = {sequence: recall(volume, "Study") for sequence, volume in volumes.items()}
-    studies = {one["first"] for one in facts.values() if one}
-    if len(studies) > 1:
+def add_study(study: LoadedStudy) -> dict[Sequence, Node]:
+    """Each volume remembers its role, and what was learnt of the study when it was read."""
+    volumes = {}
+    for sequence, image in study.images.items():
+        volumes[sequence] = add_volume(image, slicer.mrmlScene.GenerateUniqueName(sequence.display_name))
+    study_id = uuid.uuid4().hex
+    for sequence, volume in volumes.items():
+        remember(volume, "Study", {"first": study_id, "role": sequence, "provenance": to_plain(study.provenance)})
+    return volumes
+
+
+def scene_study(volumes: dict[Sequence, Node]) -> SceneStudy:
+    """The volumes for the worker, with what is known of them if they were read together and keep their roles."""
+    facts = {sequence: recall(volume, "Study", {}) for sequence, volume in volumes.items()}
+    if len({one["first"] for one in facts.values() if one}) > 1:
         raise BratsError("The chosen volumes come from different studies, which are never mixed.")
-    return next(iter(facts.values())) if all(one and one["role"] == sequence for sequence, one in facts.items()) else {}
+    are_as_read = all(one.get("role") == sequence for sequence, one in facts.items())
+    provenance = _provenance(next(iter(facts.values()))) if are_as_read else Provenance()
+    images = {sequence: image_of(volume) for sequence, volume in volumes.items()}
+    files = {sequence: [Path(path) for path in dicom_files(volume)] for sequence, volume in volumes.items()}
+    return SceneStudy(images, provenance, {sequence: paths for sequence, paths in files.items() if paths})
+
+
+def _provenance(facts: dict[str, Any]) -> Provenance:
+    """Of a scene of format 1 only the link and the age are taken, since its other facts quote DICOM headers."""
+    return from_plain(Provenance, facts.get("provenance") or facts.get("dicom", {}))

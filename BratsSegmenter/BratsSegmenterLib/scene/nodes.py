@@ -28,6 +28,12 @@ def nodes_of(kind: str) -> list[Node]:
     return [slicer.mrmlScene.GetNthNodeByClass(i, kind) for i in range(slicer.mrmlScene.GetNumberOfNodesByClass(kind))]
 
 
+def referenced(owner: Node, role: str) -> list[Node]:
+    """All the nodes that the owner refers to in one role."""
+    found = (owner.GetNthNodeReference(role, index) for index in range(owner.GetNumberOfNodeReferences(role)))
+    return [node for node in found if node]
+
+
 def singleton(kind: str, tag: str) -> Node:
     node = slicer.mrmlScene.GetSingletonNode(tag, kind)
     if not node:
@@ -84,3 +90,10 @@ def start_picking_a_point() -> Node:
     marker.SetSaveWithScene(False)
     start_placing(marker)
     return marker
+
+
+def stop_placing(markup: Node) -> None:
+    """Remove a markup that still waits for its click, so that the next click places nothing."""
+    remove(markup)
+    if interaction := slicer.mrmlScene.GetSingletonNode("Singleton", "vtkMRMLInteractionNode"):
+        interaction.SetCurrentInteractionMode(interaction.ViewTransform)

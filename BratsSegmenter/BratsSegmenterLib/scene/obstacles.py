@@ -1,22 +1,22 @@
-"""The user's own segments and models, as structures that a trajectory should avoid."""
+"""The user's own segments and models, as structures that a trajectory may have to avoid."""
 
 import hashlib
 from dataclasses import dataclass
 
-import numpy as np
 import slicer
-import vtk
 
-from bratskit.analysis.planning import Obstacle, mask_obstacle
-from bratskit.base.errors import BratsError
-from BratsSegmenterLib.scene import nodes, segments
-from BratsSegmenterLib.scene.case import IS_DERIVED
-from BratsSegmenterLib.scene.geometry import Node, to_ras
+from bratskit.analysis.plan import Structure
+from bratskit.spatial import boxes
+from BratsSegmenterLib.scene import meshes, nodes, segments
+from BratsSegmenterLib.scene.case import IS_DERIVED, Case
+from BratsSegmenterLib.scene.geometry import Node
+
+_COLOUR = (0.3, 0.5, 1.0)
 
 
 @dataclass(frozen=True)
-class Structure:
-    """A model, or one segment of a segmentation."""
+class SceneStructure:
+    """A model, or one segment of a segmentation. Each case has its own marks, since a scene may hold two patients."""
 
     node: Node
     segment_id: str = ""
@@ -24,76 +24,58 @@ class Structure:
     @property
     def name(self) -> str:
         segment = self.segment_id and self.node.GetSegmentation().GetSegment(self.segment_id)
-        return f"{self.node.GetName()}: {segment.GetName()}" if segment else self.node.GetName()
+        if not segment or segment.GetName() == self.node.GetName():
+            return self.node.GetName()
+        return f"{self.node.GetName()}: {segment.GetName()}"
 
     @property
-    def is_avoided(self) -> bool:
-        return self.segment_id in nodes.recall(self.node, "Avoid", [])
+    def _role(self) -> str:
+        # A segment's ID may hold characters that a saved scene uses to separate roles.
+        return f"avoided_{hashlib.sha256(self.segment_id.encode()).hexdigest()[:12]}"
 
-    def set_avoided(self, avoided: bool) -> None:
-        others = set(nodes.recall(self.node, "Avoid", [])) - {self.segment_id}
-        nodes.remember(self.node, "Avoid", sorted(others | {self.segment_id} if avoided else others))
+    def is_avoided(self, case: Case) -> bool:
+        return self.node in nodes.referenced(case.node, self._role)
 
-    def digest(self) -> str:
-        """Changes when the structure does."""
-        self.node.GetRASBounds(bounds := [0.0] * 6)
-        if self.segment_id:
-            found = segments.segment_voxels(self.node, self.segment_id)
-            content = np.round(found[1].points(np.argwhere(found[0])[:, ::-1]).sum(0)).tolist() if found else None
-        else:
-            content = [np.round(bounds, 1).tolist(), self.node.GetMesh() and self.node.GetMesh().GetNumberOfPoints()]
-        return hashlib.sha256(repr(content).encode()).hexdigest()
+    def set_avoided(self, case: Case, avoided: bool) -> None:
+        marked = [node for node in nodes.referenced(case.node, self._role) if node is not self.node]
+        if avoided:
+            marked.append(self.node)
+        case.node.RemoveNodeReferenceIDs(self._role)
+        for node in marked:
+            case.node.AddNodeReferenceID(self._role, node.GetID())
 
-    def obstacle(self) -> Obstacle:
-        found = segments.segment_voxels(self.node, self.segment_id) if self.segment_id else None
-        if found and found[0].any():
-            return mask_obstacle(found[1].image(found[0]))
-        if self.segment_id or not self.node.GetPolyData() or not self.node.GetPolyData().GetNumberOfCells():
-            raise BratsError(f"'{self.name}' is marked as one to avoid, but is empty.")
-        return _mesh_obstacle(self.node)
+    def as_structure(self) -> Structure:
+        """One that is empty has neither a mask nor a mesh."""
+        if not self.segment_id:
+            return Structure(self.name, mesh=meshes.mesh_of(self.node))
+        piece = segments.segment_voxels(self.node, self.segment_id)
+        if not piece or not (box := boxes.bounding_box(piece[0])):
+            return Structure(self.name)
+        inside, grid = piece
+        return Structure(self.name, mask=grid.cropped(box).image(inside[box].copy()))
 
 
-def structures() -> list[Structure]:
-    def are_own(kind: str) -> list[Node]:
-        return [
-            node
-            for node in nodes.nodes_of(kind)
-            if not node.GetHideFromEditors() and not nodes.recall(node, IS_DERIVED)
-        ]
-
-    found = [Structure(model) for model in are_own("vtkMRMLModelNode")]
-    for node in are_own("vtkMRMLSegmentationNode"):
+def structures() -> list[SceneStructure]:
+    found = [SceneStructure(model) for model in _users_own("vtkMRMLModelNode")]
+    for node in _users_own("vtkMRMLSegmentationNode"):
         tumor = segments.labels_by_segment(node)
-        found += [Structure(node, key) for key in node.GetSegmentation().GetSegmentIDs() if key not in tumor]
+        found += [SceneStructure(node, key) for key in node.GetSegmentation().GetSegmentIDs() if key not in tumor]
     return found
 
 
-def _mesh_obstacle(model: Node) -> Obstacle:
-    """For surfaces, and for the lines of a tract."""
-    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(
-        model.GetParentTransformNode(), None, to_world := vtk.vtkGeneralTransform()
-    )
-    moved = vtk.vtkTransformPolyDataFilter()
-    moved.SetTransform(to_world)
-    moved.SetInputData(model.GetPolyData())
-    # Whole fibres would each span most of the locator, and make it no faster than a search of them all.
-    pieces = vtk.vtkTriangleFilter()
-    pieces.SetInputConnection(moved.GetOutputPort())
-    pieces.Update()
-    mesh, locator = pieces.GetOutput(), vtk.vtkStaticCellLocator()
-    locator.SetDataSet(mesh)
-    locator.BuildLocator()
+def add_structure(structure: Structure) -> SceneStructure:
+    """The node of a structure that a result folder brought."""
+    if structure.mesh:
+        return SceneStructure(meshes.add_model(structure.mesh, structure.name))
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", structure.name)
+    node.CreateDefaultDisplayNodes()
+    if structure.mask is None:
+        node.GetSegmentation().AddEmptySegment(structure.name, structure.name)
+    else:
+        segments.add_mask_segment(node, structure.name, structure.mask, _COLOUR)
+    return SceneStructure(node, structure.name)
 
-    def distance(point: np.ndarray) -> float:
-        locator.FindClosestPoint(point, [0.0] * 3, vtk.reference(0), vtk.reference(0), squared := vtk.reference(0.0))
-        return float(squared) ** 0.5
 
-    def distances(points: np.ndarray) -> np.ndarray:
-        found = np.array([distance(point) for point in to_ras(points)])
-        if mesh.GetNumberOfPolys() and vtk.vtkSelectEnclosedPoints.IsSurfaceClosed(mesh):
-            enclosure = vtk.vtkSelectEnclosedPoints()
-            enclosure.Initialize(mesh)
-            found *= [not enclosure.IsInsideSurface(point) for point in to_ras(points)]
-        return found
-
-    return distances
+def _users_own(kind: str) -> list[Node]:
+    shown = [node for node in nodes.nodes_of(kind) if not node.GetHideFromEditors()]
+    return [node for node in shown if not nodes.recall(node, IS_DERIVED)]

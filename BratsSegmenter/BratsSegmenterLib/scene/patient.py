@@ -1,14 +1,17 @@
-"""Age and resection belong to a segmentation, so that they never carry over to another patient's."""
+"""The patient's facts belong to a segmentation, so that they never carry over to another patient's."""
 
-from bratskit.base.choices import Resection
+from dataclasses import fields
+
+from bratskit.survival.patient import Patient
 from BratsSegmenterLib.scene.geometry import Node
 from BratsSegmenterLib.scene.nodes import recall, remember
 
 
-def patient_of(segmentation: Node) -> tuple[float | None, str]:
-    return recall(segmentation, "Age"), recall(segmentation, "Resection", Resection.UNKNOWN)
+def patient_of(segmentation: Node) -> Patient:
+    stored = {field.name: recall(segmentation, field.name.capitalize()) for field in fields(Patient)}
+    return Patient(**{name: value for name, value in stored.items() if value})
 
 
-def set_patient(segmentation: Node, age_years: float | None, resection: str = Resection.UNKNOWN) -> None:
-    remember(segmentation, "Age", age_years or None)
-    remember(segmentation, "Resection", resection)
+def set_patient(segmentation: Node, patient: Patient) -> None:
+    for name, value in patient.as_json().items():
+        remember(segmentation, name.capitalize(), value or None)

@@ -7,11 +7,12 @@ import SimpleITK as sitk
 
 from bratskit.analysis import corrections
 from bratskit.analysis.review import Place, Review
+from bratskit.segmentation.changes import mask_digest
 from bratskit.segmentation.labels import Label, Region
-from bratskit.segmentation.stored import mask_digest
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene import nodes, segments, views
-from BratsSegmenterLib.scene.case import ANATOMY, ORIGINAL, PROBABILITIES, SECOND_OPINION, Case
+from BratsSegmenterLib.scene.case import ANATOMY, PROBABILITIES, SECOND_OPINION, Case
+from BratsSegmenterLib.scene.exams import read_exam
 
 _UNCERTAINTY, _PROPOSAL = "uncertainty", "proposal"
 
@@ -27,9 +28,7 @@ class Reviewing:
         self._resized: tuple[str, Region, sitk.Image] | None = None
 
     def _review(self) -> Review:
-        case = self._case
-        second = case.image(SECOND_OPINION) if case.node.GetNodeReference(SECOND_OPINION) else None
-        return Review(case.mask(), case.image(ORIGINAL), case.image(PROBABILITIES), second)
+        return read_exam(self._case, with_aligned=False).review(self._case.image_if_kept(SECOND_OPINION))
 
     def find_places(self) -> None:
         self.places, self.verdicts = self._review().places(), {}
@@ -69,8 +68,13 @@ class Reviewing:
             display.SetThreshold(0.05, 1)
         views.overlay(volume)
 
-    def relabel(self, point: np.ndarray, label: Label | None) -> None:
-        self._case.edit(lambda mask: corrections.relabel_at(mask, point, label), self._save_for_undo)
+    def relabel(self, point: np.ndarray, label: Label) -> float:
+        return self._case.edit(lambda mask: corrections.relabel_at(mask, point, label), self._save_for_undo)
+
+    def delete_lesion(self, point: np.ndarray) -> float:
+        """Returns the volume deleted, in mL."""
+        basis = read_exam(self._case, with_aligned=False).measure().basis
+        return self._case.edit(lambda mask: corrections.delete_lesion_at(mask, point, basis), self._save_for_undo)
 
     def add(self, point: np.ndarray, label: Label) -> None:
         case = self._case

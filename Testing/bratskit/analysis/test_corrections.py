@@ -3,12 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from bratskit import BratsError, Label, Region
+from bratskit import BratsError, Label, Region, measure
 from bratskit.analysis import corrections
 from bratskit.analysis.focus import tumor_focus
 from bratskit.analysis.review import Review
+from bratskit.base.choices import Basis
+from bratskit.segmentation.changes import changed_ml
 from bratskit.segmentation.labels import likeliest_labels
-from bratskit.segmentation.stored import probability_image
+from bratskit.segmentation.probabilities import probability_image
 from bratskit.spatial.geometry import Grid
 from Testing.support.grids import ellipsoid, grid_of
 from Testing.support.studies import array, command, whole_dice
@@ -70,14 +72,23 @@ def test_neither_a_proposal_nor_the_slider_touches_a_stroke_by_hand(model):
         assert Label.ENHANCING not in result
 
 
-def test_a_click_deletes_one_lesion_and_a_click_beside_it_is_refused():
-    mask = GRID.image(
-        np.uint8(2 * ellipsoid(GRID, (9, 9, 9)) + 2 * ellipsoid(GRID, (4, 4, 4)) + ellipsoid(GRID, (4, 4, 4), SPECK))
-    )
-    assert set(np.unique(array(corrections.relabel_at(mask, np.zeros(3), None).applied_to(mask)))) == {0, 1}
-    for point, cause in (((20, 0, 0), "no segment"), ((900, 0, 0), "outside the image")):
+def test_a_click_deletes_the_lesion_that_the_measurements_list_though_edema_joins_it_to_another():
+    voxels = np.uint8(2 * ellipsoid(GRID, (30, 14, 14), (-5, 0, 0)) + 2 * ellipsoid(GRID, (4, 4, 4), SPECK))
+    voxels[ellipsoid(GRID, (11, 11, 11), (-15, 0, 0))] = Label.ENHANCING
+    voxels[ellipsoid(GRID, (6, 6, 6), (10, 0, 0))] = Label.ENHANCING
+    voxels[ellipsoid(GRID, (3, 3, 3), (10, 0, 0))] = Label.NECROSIS
+    mask = GRID.image(voxels)
+
+    def deleted_ml(point, basis=Basis.ENHANCING):
+        after = corrections.delete_lesion_at(mask, np.array(point), basis).applied_to(mask)
+        return changed_ml(after, mask)
+
+    assert deleted_ml((10, 0, 0)) == pytest.approx(measure(mask).lesions[1].volume_ml)
+    assert deleted_ml((10, 0, 0), Basis.FLAIR) == pytest.approx(measure(mask, basis="flair").lesions[0].volume_ml)
+    assert deleted_ml(SPECK) == pytest.approx(ellipsoid(GRID, (4, 4, 4), SPECK).sum() / 1000)
+    for point, cause in (((0, 0, 0), "beside"), ((28, 0, 0), "no segment"), ((900, 0, 0), "outside the image")):
         with pytest.raises(BratsError, match=cause):
-            corrections.relabel_at(mask, np.array(point), None)
+            deleted_ml(point)
 
 
 def test_a_click_adds_what_the_model_missed_from_the_image(case, clean):

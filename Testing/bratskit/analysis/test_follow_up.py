@@ -1,3 +1,4 @@
+import datetime
 import json
 from dataclasses import replace
 
@@ -17,7 +18,9 @@ from Testing.support.studies import command, refusal
 @pytest.fixture
 def exam(clean):
     """A reviewed exam with a round enhancing lesion, and the head placed anew each time."""
-    stored, grid, random = clean.stored(), Grid.of(clean.labels), np.random.default_rng(0)
+    stored = bratskit.Exam.from_segmentation(clean, keep_aligned=False)
+    grid = Grid.of(clean.labels)
+    random = np.random.default_rng(0)
 
     def make(radius, *others, date=None):
         voxels = np.zeros(grid.shape, np.uint8)
@@ -27,9 +30,8 @@ def exam(clean):
         motion[:3] = np.column_stack(
             [Rotation.from_rotvec(random.uniform(-0.15, 0.15, 3)).as_matrix(), random.uniform(-30, 30, 3)]
         )
-        return replace(stored, labels=grid.image(voxels), reviewed=True, dicom_link=date and {"exam_date": date}).moved(
-            motion
-        )
+        day = date and datetime.date.fromisoformat(date)
+        return replace(stored, labels=grid.image(voxels), date=day).marked_reviewed().moved(motion)
 
     return make
 
@@ -58,7 +60,7 @@ def test_a_new_lesion_is_progression_once_it_is_measurable(exam, radius, categor
 def test_a_cavity_is_no_tumor_and_thresholds_wait_for_a_review(exam):
     resected = exam(0, (Label.CAVITY, 12, (18, -10, 5)))
     assert compare(exam(12), resected)["volume_change"]["whole"]["after"] == 0
-    assert compare(exam(12), replace(resected, reviewed=False))["rano"] is None
+    assert compare(exam(12), resected.with_work(reviewed_mask=None))["rano"] is None
 
 
 def test_the_wrong_order_is_refused(exam):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -92,25 +93,31 @@ def test_three_targets_are_summed_and_the_user_can_change_them():
     assert measure(mask).targets == [1, 2, 3]
     assert measure(mask).sum_of_products_mm2 == pytest.approx(400 + 324 + 256, rel=0.08)
     assert measure(mask, targets=[4]).sum_of_products_mm2 == pytest.approx(196, rel=0.1)
-    assert [lesion["side"] for lesion in measure(mask).as_json()["lesions"]] == [
-        "right",
-        "right",
-        "left",
-        "left",
-        "left",
-    ]
+    midline = Midline(np.zeros(3), np.array([1.0, 0, 0]), "the test")
+    sides = [lesion["side"] for lesion in measure(mask, Context(midline)).as_json()["lesions"]]
+    assert sides == ["right", "right", "left", "left", "left"]
     for targets in ([5], [1, 2, 3, 4]):
         with pytest.raises(BratsError, match="measurable lesions, which are: 1, 2, 3, 4"):
             measure(mask, targets=targets)
 
 
-def test_the_side_is_the_brains_even_when_the_head_is_turned_and_off_centre(clean):
+def test_the_side_is_the_brains_even_when_the_head_is_turned_and_off_centre(exam):
     motion = np.eye(4)
     motion[:3] = np.column_stack([Rotation.from_euler("z", -20, degrees=True).as_matrix(), (-60, 0, 0)])
-    midline = Midline.of_brain(clean.stored().moved(motion).anatomy)
+    midline = Midline.of_brain(exam.moved(motion).anatomy)
     paramedian = mask_with((4, (4, 4, 4), (6, 45, 0)))
     assert measure(Grid.of(paramedian).moved(motion).place(paramedian), Context(midline)).side == "left"
     assert midline.leftward @ motion[:3, 0] > np.cos(np.radians(3))
+
+
+def test_no_side_is_guessed_from_the_middle_of_an_image(exam):
+    def off_centre(image):
+        return sitk.ConstantPad(image, (0, 0, 0), (120, 0, 0))
+
+    wide = replace(exam, labels=off_centre(exam.labels), original=off_centre(exam.original))
+    assert wide.measure().side == "left"
+    bare = measure(wide.labels).as_json()
+    assert (bare["side"], bare["lesions"][0]["side"], bare["midline_from"]) == (None, None, None)
 
 
 def test_the_command_takes_a_result_or_a_file_and_an_empty_mask(saved_result, clean, tmp_path):

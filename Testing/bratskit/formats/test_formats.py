@@ -37,10 +37,10 @@ def result(request, images, clean, tmp_path):
         write_exam(scans, tmp_path / "exam")
     labels = labels_on(clean.labels, grid)
     return replace(
-        clean.stored(),
+        bratskit.Exam.from_segmentation(clean),
         labels=labels,
         original=labels,
-        dicom_link=vars(DicomLink.to(bratskit.load_study(tmp_path / "exam").dicom)),
+        dicom_link=DicomLink.to(bratskit.load_study(tmp_path / "exam").dicom),
     )
 
 
@@ -81,7 +81,11 @@ def test_rtstruct_contours_enclose_the_same_voxels_on_the_slices_that_they_name(
 
 @pytest.mark.parametrize("orientation", ["LPS", "RPS"])
 def test_stl_surfaces_are_closed_face_outwards_and_lie_on_the_mask(clean, tmp_path, orientation):
-    export_result(replace(clean.stored(), labels=sitk.DICOMOrient(clean.labels, orientation)), "stl", tmp_path)
+    export_result(
+        replace(bratskit.Exam.from_segmentation(clean), labels=sitk.DICOMOrient(clean.labels, orientation)),
+        "stl",
+        tmp_path,
+    )
     reader = vtk.vtkSTLReader()
     reader.SetFileName(str(tmp_path / "core.stl"))
     reader.Update()
@@ -108,4 +112,4 @@ def test_the_command_finds_the_series_says_what_it_carries_and_prints_no_name(im
 
 def test_a_result_of_image_files_has_no_series_to_refer_to(clean, tmp_path):
     with pytest.raises(BratsError, match="not made from DICOM"):
-        export_result(clean.stored(), "dicom-seg", tmp_path / "a.dcm")
+        export_result(bratskit.Exam.from_segmentation(clean), "dicom-seg", tmp_path / "a.dcm")

@@ -37,10 +37,16 @@ def test_run_writes_a_self_contained_report_and_report_follows_an_edit(study_fol
     assert f"{clean.summary()['volumes_ml']['whole']:.1f} mL" in page
     assert (tmp_path / "features.csv").is_file()
 
+    assert command("report", tmp_path).returncode == 0
+    assert json.loads((tmp_path / "survival.json").read_text()) == survival
+
     write_seg_nrrd(sitk.ChangeLabel(clean.labels, {4: 2}), clean.segments, tmp_path / "segmentation.seg.nrrd")
     assert "no enhancing tumor" in command("report", tmp_path, "--age", 63).stderr
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(text in page for text in ("The mask was edited", "no enhancing tumor", "FLAIR lesions"))
+    assert all(
+        text in page for text in ("The mask was edited", "no enhancing tumor", "FLAIR lesions", "Non-enhancing core")
+    )
+    assert "Necrosis" not in page
     assert not (tmp_path / "survival.json").exists()
 
 

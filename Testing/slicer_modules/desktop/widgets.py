@@ -64,19 +64,24 @@ class qMRMLSegmentEditorWidget(QtWidgets.QLabel):
         )
         self.saveStateForUndo, self.undo, self.redo = self._logic.SaveStateForUndo, self._logic.Undo, self._logic.Redo
         for name in (
-            "setSegmentationNodeSelectorVisible",
-            "setSwitchToSegmentationsButtonVisible",
-            "setAutoShowSourceVolumeNode",
-            "setActiveEffect",
+            "SegmentationNodeSelectorVisible",
+            "SwitchToSegmentationsButtonVisible",
+            "AutoShowSourceVolumeNode",
         ):
-            setattr(self, name, lambda _value: None)
-        for name in (
-            "installKeyboardShortcuts",
-            "uninstallKeyboardShortcuts",
-            "removeViewObservations",
-            "updateWidgetFromMRML",
-        ):
+            setattr(self, f"set{name}", lambda _value: None)
+        for name in ("removeViewObservations", "updateWidgetFromMRML"):
             setattr(self, name, lambda: None)
+        self.effect = None
+        self.has_shortcuts = False
+
+    def setActiveEffect(self, effect):
+        self.effect = effect
+
+    def installKeyboardShortcuts(self):
+        self.has_shortcuts = True
+
+    def uninstallKeyboardShortcuts(self):
+        self.has_shortcuts = False
 
     def setSegmentationNode(self, node):
         self._node = node

@@ -4,6 +4,7 @@ Folders are often named after the patient, so each part of the path is kept as a
 again by hashing the entries of its parent.
 """
 
+import datetime
 import hashlib
 import secrets
 from dataclasses import dataclass
@@ -29,6 +30,13 @@ class DicomLink:
         location = tuple(_fingerprint(part, salt) for part in origin.location.parts[1:])
         series = {sequence: _fingerprint(key, salt) for sequence, key in origin.series_keys.items()}
         return cls(salt, origin.location.anchor, location, series, origin.exam_date)
+
+    @property
+    def date(self) -> datetime.date | None:
+        try:
+            return datetime.date.fromisoformat(self.exam_date)
+        except ValueError:  # Anonymisers leave anything here.
+            return None
 
     def is_series(self, sequence: Sequence, series_key: str) -> bool:
         return _fingerprint(series_key, self.salt) == self.series.get(sequence)

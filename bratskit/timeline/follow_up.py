@@ -8,11 +8,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from bratskit.analysis.lesions import Lesion
-from bratskit.analysis.measurements import Context, Measurements, measure
+from bratskit.analysis.measurements import Measurements, measure
 from bratskit.analysis.same_head import align_exams
 from bratskit.base.choices import DISCLAIMER, Basis, Plane
 from bratskit.base.errors import BratsError
-from bratskit.segmentation.stored import StoredResult
+from bratskit.exam.exam import Exam
 
 # Percent change: for progression, then for partial response.
 THRESHOLDS = {"sum_of_products_mm2": (25, -50), "volume_ml": (40, -65)}
@@ -28,27 +28,23 @@ _IMAGING_ONLY = (
 
 
 @dataclass(frozen=True)
-class Exam:
+class Measured:
     """An exam measured in the baseline's frame. `burden` covers the lesions at the baseline's targets."""
 
     measurements: Measurements
     burden: dict[str, float]
 
 
-def compare(
-    baseline: StoredResult, followup: StoredResult, nadir: StoredResult | None = None, plane: Plane = Plane.AXIAL
-) -> dict[str, Any]:
+def compare(baseline: Exam, followup: Exam, nadir: Exam | None = None, plane: Plane | None = None) -> dict[str, Any]:
     """Plain data for JSON. Response is judged against the baseline, and progression against the nadir."""
     results = {"baseline": baseline, **({"nadir": nadir} if nadir else {}), "followup": followup}
     notes = _check_order(results)
-    context = Context.of(baseline.anatomy, baseline.summary)
-    first = measure(baseline.labels, context, plane=plane)
+    first = baseline.with_choices(plane=plane).measure()
     targets = [first.lesions[number - 1] for number in first.targets]
     exams = {"baseline": _exam(first, targets)}
     for name, result in list(results.items())[1:]:
-        mask = result.moved(align_exams(baseline.anatomy, result.anatomy)).labels
-        own = Context.of(result.anatomy, result.summary, context.midline)
-        exams[name] = _exam(measure(mask, own, plane=plane, basis=first.basis), targets)
+        aligned = result.moved(align_exams(baseline.anatomy, result.anatomy))
+        exams[name] = _exam(aligned.with_choices(plane=first.plane, basis=first.basis).measure(), targets)
 
     last = exams["followup"]
     earlier = [exam for name, exam in exams.items() if name != "followup"]
@@ -57,6 +53,7 @@ def compare(
     new = [last.measurements.lesion_record(number) for number, is_old in enumerate(seen, 1) if not is_old]
     has_begun_to_enhance = first.basis is Basis.FLAIR and _has_measurable_enhancement(followup)
     reviewed = all(result.reviewed for result in results.values())
+    is_cut_off = any(result.run.cut_by for result in results.values())
     rano = {
         key: _category(
             key,
@@ -67,6 +64,9 @@ def compare(
         )
         for key in THRESHOLDS
     }
+    if is_cut_off:
+        rano = dict.fromkeys(THRESHOLDS, "not evaluable")
+        notes.append("The tumor reaches beyond one of the scans, so its response cannot be judged.")
     if has_begun_to_enhance:
         notes.append("The follow-up has a measurable enhancing lesion, and the baseline had none.")
     return {
@@ -85,8 +85,8 @@ def compare(
     }
 
 
-def _check_order(results: dict[str, StoredResult]) -> list[str]:
-    dates = {name: date for name, result in results.items() if (date := (result.dicom_link or {}).get("exam_date"))}
+def _check_order(results: dict[str, Exam]) -> list[str]:
+    dates = {name: date for name, result in results.items() if (date := result.date)}
     for (early, early_date), (late, late_date) in pairwise(dates.items()):
         if early_date > late_date:
             raise BratsError(f"The exams are in the wrong order: the {early} was scanned after the {late}.")
@@ -104,17 +104,17 @@ def _near(lesions: list[Lesion], others: list[Lesion]) -> list[bool]:
     return [bool(np.isfinite(tree.query(points, distance_upper_bound=_SAME_LESION_MM)[0]).any()) for points in samples]
 
 
-def _exam(measurements: Measurements, targets: list[Lesion]) -> Exam:
+def _exam(measurements: Measurements, targets: list[Lesion]) -> Measured:
     # A target may split or shrink below measurable size, and still counts. With none, whatever is measurable does.
     at_targets = (
         _near(measurements.lesions, targets) if targets else [lesion.is_measurable for lesion in measurements.lesions]
     )
     product = sum(lesion.product_mm2 for lesion, counts in zip(measurements.lesions, at_targets, strict=True) if counts)
     volume = measurements.volumes_ml["enhancing" if measurements.basis is Basis.ENHANCING else "whole"]
-    return Exam(measurements, {"sum_of_products_mm2": round(product, 1), "volume_ml": volume or 0.0})
+    return Measured(measurements, {"sum_of_products_mm2": round(product, 1), "volume_ml": volume or 0.0})
 
 
-def _has_measurable_enhancement(result: StoredResult) -> bool:
+def _has_measurable_enhancement(result: Exam) -> bool:
     found = measure(result.labels)
     return found.basis is Basis.ENHANCING and bool(found.targets)
 
@@ -125,7 +125,7 @@ def _change(before: float | None, after: float | None) -> dict[str, float | None
     return {"before": before, "after": after, "percent": round(100 * (after - before) / before, 1) if before else None}
 
 
-def _category(key: str, baseline: Exam, last: Exam, lowest: float, has_new_lesion: bool) -> str:
+def _category(key: str, baseline: Measured, last: Measured, lowest: float, has_new_lesion: bool) -> str:
     progression, response = THRESHOLDS[key]
     now, is_measurable = last.burden[key], bool(last.measurements.targets)
     if has_new_lesion or (is_measurable and now >= lowest * (1 + progression / 100) and now > 0):

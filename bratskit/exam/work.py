@@ -1,0 +1,42 @@
+"""All that a reader does to an exam, other than editing its mask."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bratskit.analysis.measuring_choices import MeasuringChoices
+from bratskit.analysis.plan import Margin, Plan
+from bratskit.base.choices import Estimator
+from bratskit.segmentation.segments import ExtraSegment
+from bratskit.spatial.geometry import moved_image
+
+
+@dataclass(frozen=True)
+class ReaderWork:
+    """A reader's own work. Result folders and scenes keep every field.
+
+    Attributes:
+        measuring: The plane, the basis, the targets and the diameters that were set by hand.
+        extra_segments: Segments that are no part of the tumor.
+        wants_survival: Whether the report holds a survival estimate. An age from DICOM alone does not put one there.
+        estimator: The survival model. None stands for the reader's own, whose path is not kept.
+        reviewed_mask: The digest of the mask that was marked as reviewed, so that any edit ends the review.
+
+    Example:
+        >>> exam.with_choices(plane="coronal").work.measuring.plane
+        <Plane.CORONAL: 'coronal'>
+    """
+
+    measuring: MeasuringChoices = field(default_factory=MeasuringChoices)
+    extra_segments: tuple[ExtraSegment, ...] = ()
+    plan: Plan | None = None
+    margin: Margin | None = None
+    wants_survival: bool = False
+    estimator: Estimator | None = Estimator.POOLED
+    reviewed_mask: str | None = None
+
+    def moved(self, matrix: np.ndarray) -> "ReaderWork":
+        """The same work after a transform of patient space (LPS). A new field that holds a place belongs here too."""
+        segments = tuple(replace(segment, mask=moved_image(segment.mask, matrix)) for segment in self.extra_segments)
+        plan = self.plan and self.plan.moved(matrix)
+        return replace(self, measuring=self.measuring.moved(matrix), extra_segments=segments, plan=plan)

@@ -1,0 +1,1 @@
+"""Change between the exams of one patient."""
