@@ -6,7 +6,7 @@ from typing import Any
 
 from bratskit.base.errors import BratsError
 from bratskit.preprocessing.recognition import appearance_of
-from bratskit.study.image_files import path_of
+from bratskit.study.files import path_of
 from bratskit.study.inventory import Candidate, Inventory
 from bratskit.study.loading import read_study, require_settled, take_inventory
 from bratskit.study.looks import Looks

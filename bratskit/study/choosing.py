@@ -54,6 +54,8 @@ def _by_weighting(
         options[Sequence.T1CE] = split.enhanced
         inventory.contrast_unknown = split.is_guess
         inventory.ordered_by_time = split.is_ordered
+        if split.doubt:
+            inventory.warnings.append(split.doubt)
 
     for sequence in inventory.missing:
         tied = best(options[sequence])

@@ -14,13 +14,14 @@ class ContrastSplit:
     """The candidates for the T1 and for the T1ce.
 
     With `is_guess`, the preparation must compare the two once they are aligned, which is surer than a look at each.
-    `is_ordered` then says that a name or the clock speaks for the guess.
+    `is_ordered` then says that a name or the clock speaks for the guess. `doubt` is a warning.
     """
 
     plain: list[Candidate]
     enhanced: list[Candidate]
     is_guess: bool = False
     is_ordered: bool = False
+    doubt: str = ""
 
 
 def split_by_contrast(t1s: list[Candidate], chosen: Mapping[Sequence, Candidate], looks: Looks) -> ContrastSplit:
@@ -63,7 +64,8 @@ def _beside_enhanced(
     if plain:
         plain = plain + [t1 for t1 in early if _outranks(t1, plain) and looks.shows_contrast(t1) is False]
     elif len(early) > 1:
-        plain = earliest(best([t1 for t1 in early if not looks.shows_contrast(t1)] or early))
+        bright = looks.enhanced_among(early)
+        plain = earliest(best([t1 for t1 in early if t1 not in bright]))
     else:
         plain = early
     return ContrastSplit(plain, enhanced + better)
@@ -76,7 +78,7 @@ def _outranks(one: Candidate, others: list[Candidate]) -> bool:
 
 def _beside_plain(plain: list[Candidate], silent: list[Candidate], looks: Looks) -> ContrastSplit:
     if len(silent) > 1:
-        silent = [t1 for t1 in silent if looks.shows_contrast(t1)] or silent
+        silent = looks.enhanced_among(silent) or silent
     return ContrastSplit(plain, silent, is_guess=True, is_ordered=True)
 
 
@@ -84,12 +86,15 @@ def _alone(t1: Candidate, looks: Looks) -> ContrastSplit:
     """A navigation scan is seldom named for its contrast."""
     if t1.traits.has_contrast_tag or looks.shows_contrast(t1):
         return ContrastSplit([], [t1])
+    if looks.shows_contrast(t1) is None:
+        doubt = "Neither its name nor its look says whether the T1 has contrast. If it has, name it as the T1ce."
+        return ContrastSplit([t1], [], doubt=doubt)
     return ContrastSplit([t1], [])
 
 
 def _all_silent(silent: list[Candidate], looks: Looks) -> ContrastSplit:
     if len(silent) > 2:
-        enhanced = [t1 for t1 in silent if looks.shows_contrast(t1)]
+        enhanced = looks.enhanced_among(silent)
         others = [t1 for t1 in silent if t1 not in enhanced]
         if enhanced and others:
             return ContrastSplit(earliest(best(others)), enhanced, is_guess=True, is_ordered=True)

@@ -1,5 +1,6 @@
 """Giving image files their roles."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -7,14 +8,17 @@ from pathlib import Path
 
 from bratskit.base.errors import BratsError
 from bratskit.study.choosing import choose_roles
-from bratskit.study.image_files import StudyFile, image_stem, path_of, read_image, read_volume, split_channels
+from bratskit.study.files import StudyFile, path_of
+from bratskit.study.image_files import image_stem, read_image, read_volume, split_channels
 from bratskit.study.inventory import Candidate, Inventory, Traits, Visit, which_is_which
 from bratskit.study.kinds import describe_weighting
 from bratskit.study.looks import Looks
-from bratskit.study.names import NNUNET_CHANNEL, NameReading, bids_visit, read_names
+from bratskit.study.names import NNUNET_CHANNEL, NameReading, bids_visit, read_names, sequences_of_names
 from bratskit.study.sequences import Sequence
 
 _CHOSEN = "chosen by the user"
+# Other formats, and what browsers make of a download that was repeated or broken off.
+_FOREIGN_IMAGE = re.compile(r"\.(?:hdr|mgz|mnc|nii ?\(\d+\)\.gz|nii(?:\.gz)?\.(?:part|crdownload|zip))$", re.I)
 
 
 def chosen_file(file: StudyFile, name: str) -> Candidate:
@@ -47,6 +51,17 @@ def _candidate(file: StudyFile, name: str, reading: NameReading) -> Candidate:
     description = reading.kind or describe_weighting(reading.weighting, reading.contrast)
     source = "appearance" if traits.is_unknown else "file name"
     return Candidate(name, str(description), source, partial(read_volume, file), traits)
+
+
+def refuse_unreadable_sequences(files: list[StudyFile], missing: list[Sequence]) -> None:
+    """A sequence that is there in a form that cannot be read must not count as never acquired."""
+    foreign = [file for file in files if _FOREIGN_IMAGE.search(file.name)]
+    for file, sequence in zip(foreign, sequences_of_names(file.name for file in foreign), strict=True):
+        if sequence and sequence in missing:
+            raise BratsError(
+                f"{path_of(file)} seems to be the {sequence.display_name}, but its name is not that of a NIfTI, "
+                "NRRD or MHA file. Rename or convert it."
+            )
 
 
 def file_inventory(found: Mapping[Path, Candidate], named: Mapping[Sequence, StudyFile], looks: Looks) -> Inventory:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from bratskit.base.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME
 from bratskit.base.errors import BratsError
-from bratskit.study.image_files import StudyFile as StudyFile
-from bratskit.study.image_files import image_stem, path_of
+from bratskit.study.files import StudyFile as StudyFile
+from bratskit.study.files import path_of, zip_members
+from bratskit.study.image_files import image_stem, is_image_file
 from bratskit.study.limits import check_file_count
 from bratskit.study.sequences import Sequence
-from bratskit.study.zips import zip_members
 
 _RESULT_RECORD = "bratskit-record"
 _RESULT_FILES = (RESULT_MASK_NAME, "segmentation.nii.gz", *DEFAULT_EXPORT_NAMES.values())
@@ -56,7 +56,8 @@ def _walk(root: Path) -> list[Path]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(_HIDDEN))
         files += [Path(folder, name) for name in sorted(names) if not name.startswith(_HIDDEN)]
         check_file_count(len(files), str(root))
-    return [path for path in files if path.is_file()]
+    # An image that is only a dead link must be reported, not taken for a sequence that was never acquired.
+    return [path for path in files if path.is_file() or is_image_file(path)]
 
 
 def _without_results(files: list[StudyFile]) -> list[StudyFile]:

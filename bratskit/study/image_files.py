@@ -11,22 +11,16 @@ import SimpleITK as sitk
 from isal import isal_zlib
 
 from bratskit.base.errors import BratsError
+from bratskit.study.files import StudyFile, path_of
 from bratskit.study.limits import check_voxel_count
 from bratskit.study.nifti import read_nifti
-from bratskit.study.zips import ZipMember
 
-StudyFile = Path | ZipMember
 NIFTI_SUFFIXES = (".nii.gz", ".nii")
 IMAGE_SUFFIXES = (*NIFTI_SUFFIXES, ".nrrd", ".nhdr", ".mha", ".mhd")
 
 if sys.platform == "win32":
     # ITK hands UTF-8 paths to the C runtime, which reads them in the code page of this locale.
     locale.setlocale(locale.LC_CTYPE, ".UTF-8")
-
-
-def path_of(file: StudyFile) -> Path:
-    """The file's path, which leads through its zip if it is in one."""
-    return file.path if isinstance(file, ZipMember) else file
 
 
 def is_image_file(file: StudyFile) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import SimpleITK as sitk
 
 from bratskit.base.errors import BratsError, Choice, Option
-from bratskit.study.image_files import StudyFile
+from bratskit.study.files import StudyFile
 from bratskit.study.kinds import Kind
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import DicomOrigin

@@ -9,9 +9,16 @@ from pathlib import Path
 
 from bratskit.base.errors import BratsError
 from bratskit.study.choosing import NEARLY_WHOLE
-from bratskit.study.file_roles import chosen_file, file_candidates, file_inventory, four_channel_inventory
+from bratskit.study.file_roles import (
+    chosen_file,
+    file_candidates,
+    file_inventory,
+    four_channel_inventory,
+    refuse_unreadable_sequences,
+)
+from bratskit.study.files import StudyFile, path_of
 from bratskit.study.folders import study_files
-from bratskit.study.image_files import StudyFile, is_image_file, path_of
+from bratskit.study.image_files import is_image_file
 from bratskit.study.inventory import Candidate, Inventory, options_of
 from bratskit.study.looks import Appearance, Looks
 from bratskit.study.nifti import lacks_orientation
@@ -137,6 +144,8 @@ def _inventory(origin: Path | None, root: Path, files: list[StudyFile], named: _
     if len(scans) == 1 and not recognised and (channels := four_channel_inventory(scans[0])):
         return channels
     inventory = file_inventory(found, named.images, looks)
+    if not inventory.problem and not named.images:
+        refuse_unreadable_sequences(others, inventory.missing)
     inventory.warnings += warnings
     return inventory
 

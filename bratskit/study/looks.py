@@ -23,9 +23,18 @@ class Looks:
 
     def shows_contrast(self, t1_weighted: Candidate) -> bool | None:
         """Whether contrast had been given, or None where that is not clear."""
-        odds = self._odds_of(t1_weighted)
-        lead = odds[Sequence.T1CE] - odds[Sequence.T1]
+        lead = self._contrast_odds(t1_weighted)
         return lead > 0 if abs(lead) > _CLEAR_LOG_ODDS else None
+
+    def enhanced_among(self, t1s: list[Candidate]) -> list[Candidate]:
+        """Those of one exam's T1s that clearly show contrast, or clearly more of it than the plainest one."""
+        leads = {t1: self._contrast_odds(t1) for t1 in t1s}
+        plainest = min(0.0, *leads.values())
+        return [t1 for t1 in t1s if leads[t1] > plainest + _CLEAR_LOG_ODDS and self.shows_contrast(t1) is not False]
+
+    def _contrast_odds(self, candidate: Candidate) -> float:
+        odds = self._odds_of(candidate)
+        return odds[Sequence.T1CE] - odds[Sequence.T1]
 
     def weighting(self, candidate: Candidate) -> Sequence | None:
         """FLAIR, T1 (with contrast or without) or T2, or None where that is not clear."""

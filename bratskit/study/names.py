@@ -18,7 +18,7 @@ def _words(alternatives: str) -> re.Pattern[str]:
 _KINDS = {
     Kind.MASK: _words(
         r"segm?|segmentation|(?:brain|tumou?r)?mask|labels?|labelmap|truth|gt|roi|pred|prediction"
-        r"|probabilit\w+|uncertainty"
+        r"|probabilit\w+|uncertainty|margin|[gcp]tv"
     ),
     Kind.LOCALISER: _words(
         r"locali[sz]er\w*|loc|locator|scout\w*|aahead|aahscout|survey|pilot|scanogram|smartbrain|reperage"
@@ -64,7 +64,8 @@ _ENHANCED = _words(rf"{_AGENT}|post|pg|enhanced")
 
 # Words that only seem to speak of the sequence: a treatment, a BIDS subject or session, the target of a registration.
 _BESIDE_THE_POINT = _words(
-    r"(?:pre|post) ?(?:op\w*|treatment|surgery|rt|sat|scan)|(?:pre|post)process\w*|c(?= spine)|(?:wo|no) (?:fs|fat ?sat)"
+    r"(?:pre|post) ?(?:op\w*|treatment|surgery|rt|sat|scan)|(?:pre|post)process\w*|c(?= spine)"
+    r"|(?:wo|no) (?:fs|fat ?sat)"
     r"|(?:to|onto|reg|coreg|registered|space) (?:c )?(?:t[12]|flair)(?: (?:w|c|ce|gd|n))*|in t[12] (?:\w+ )?space"
 )
 _BIDS_LABEL = re.compile(r"(?<![a-z0-9])(sub|ses)-([a-z0-9]+)(?=[_/])")

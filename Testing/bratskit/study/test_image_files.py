@@ -11,7 +11,7 @@ import SimpleITK as sitk
 from bratskit import BratsError
 from bratskit.preprocessing.recognition import load_study
 from bratskit.spatial.geometry import Grid
-from bratskit.study import limits, zips
+from bratskit.study import files, limits
 from bratskit.study.image_files import read_volume
 from Testing.support.exams import roles
 from Testing.support.studies import array, write_study
@@ -120,7 +120,7 @@ def test_too_many_voxels_are_refused_from_the_header(tmp_path):
 
 def test_too_many_files_or_unzipped_bytes_are_refused(study_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILES", 3)
-    monkeypatch.setattr(zips, "MAX_UNZIPPED_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_UNZIPPED_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("zeros", bytes(2000))
     for location in (study_folder, tmp_path / "a.zip"):
@@ -180,3 +180,13 @@ def test_voxel_sizes_in_undeclared_metres_or_centimetres_are_refused(images, tmp
     image = sitk.Image(images["flair"])
     image.SetSpacing([scale] * 3)
     assert "voxel size is probably in metres" in roles(write_study({"flair": image}, tmp_path))
+
+
+def test_a_sequence_that_is_there_but_unreadable_does_not_count_as_missing(tiny, tmp_path):
+    flair = write_study(tiny, tmp_path) / "case_flair.nii.gz"
+    flair.rename(tmp_path / "case_flair.nii (1).gz")
+    with pytest.raises(BratsError, match="seems to be the FLAIR"):
+        load_study(tmp_path)
+    flair.symlink_to(tmp_path / "absent")
+    with pytest.raises(BratsError, match=r"case_flair.nii.gz does not exist"):
+        load_study(tmp_path)

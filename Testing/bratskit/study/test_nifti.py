@@ -41,8 +41,9 @@ def test_what_we_write_is_read_alike_by_all_three(tmp_path_factory, grid, kind):
         assert array(read).dtype == kind
         assert np.array_equal(array(read), voxels)
     header = nibabel.load(path).header
-    for form in (header.get_qform(), header.get_sform()):
-        assert Grid(grid.size, TO_RAS @ form).matches(grid)
+    assert Grid(grid.size, TO_RAS @ header.get_sform()).matches(grid)
+    # Near a half turn, a quaternion of three 32-bit numbers is only good to a thousandth of a radian.
+    assert np.allclose(TO_RAS @ header.get_qform(), grid.affine, atol=0.01)
 
 
 @given(grids(), st.integers(0, 2), st.integers(0, 4))

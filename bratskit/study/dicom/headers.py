@@ -14,7 +14,7 @@ from pydicom.multival import MultiValue
 from pydicom.uid import UID
 
 from bratskit.base.errors import BratsError
-from bratskit.study.image_files import StudyFile, path_of
+from bratskit.study.files import StudyFile, path_of
 from bratskit.study.inventory import Visit
 
 # pydicom's warnings about malformed values quote them, and they may be names or dates.

@@ -10,7 +10,7 @@ from bratskit.base.errors import BratsError, Choice
 from bratskit.study.choosing import choose_roles
 from bratskit.study.dicom.candidates import series_candidate
 from bratskit.study.dicom.series import Series, scan_series
-from bratskit.study.image_files import StudyFile, path_of
+from bratskit.study.files import StudyFile, path_of
 from bratskit.study.inventory import Candidate, Inventory, options_of
 from bratskit.study.looks import Looks
 from bratskit.study.sequences import Sequence

@@ -9,7 +9,7 @@ import numpy as np
 
 from bratskit.base.errors import BratsError
 from bratskit.study.dicom.headers import DamagedFileError, Frame, is_dicom, read_frames
-from bratskit.study.image_files import StudyFile, path_of
+from bratskit.study.files import StudyFile, path_of
 from bratskit.study.limits import check_file_count
 
 _SAME_ORIENTATION = 0.01

@@ -12,7 +12,7 @@ from bratskit.spatial.geometry import Grid
 from bratskit.study.dicom.headers import DamagedFileError, Frame, parsing
 from bratskit.study.dicom.pixels import grey_values
 from bratskit.study.dicom.series import Series
-from bratskit.study.image_files import StudyFile
+from bratskit.study.files import StudyFile
 from bratskit.study.limits import check_voxel_count, refuse_shear
 
 _SAME_POSITION_MM = 0.01

@@ -1,4 +1,4 @@
-"""The files inside a zip, read where they are. Nothing is unpacked, so a killed run leaves no DICOM behind."""
+"""A study's files, on disk or in a zip. Nothing is unpacked, so a killed run leaves no DICOM behind."""
 
 import zipfile
 import zlib
@@ -44,6 +44,14 @@ class ZipMember:
             for member in _members(self.archive)
             if member.path.parent == self.path.parent and member.name.partition(".")[0] == stem
         ]
+
+
+StudyFile = Path | ZipMember
+
+
+def path_of(file: StudyFile) -> Path:
+    """The file's path, which leads through its zip if it is in one."""
+    return file.path if isinstance(file, ZipMember) else file
 
 
 @contextmanager
