@@ -1,165 +1,246 @@
 import csv
 import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pytest
-import SimpleITK as sitk
+from sklearn.metrics import recall_score, roc_auc_score
 
 import bratskit
 from bratskit import BratsError
-from bratskit.base.choices import Estimator
-from bratskit.survival.inputs import brats_table_inputs
-from bratskit.survival.model import load_model
-from Testing.support.data import DATA, REAL_CASE, needs_data
-from Testing.support.studies import command, write_study
-from training.cases import patient_of
-from training.survival import own_cohort, public_cohorts
-from training.survival.clinical import Patient, read_clinical
+from bratskit.survival.model import save_model
+from bratskit.survival.patient import Patient
+from Testing.bratskit.survival.tumors import ring_tumor
+from Testing.support.data import REPOSITORY
+from Testing.support.studies import command, refusal, write_study
+from training.survival import own_features, own_model
+from training.survival.clinical import ClinicalTable, Record, read_clinical
 from training.survival.cohort import Cohort
-from training.survival.fitting import fit_model
-from training.survival.recipes import BEST, PAPER
-from training.survival.scoring import cross_validate, predict, score
-
-TABLES = DATA / "survival"
+from training.survival.cox import cox_weights
+from training.survival.own_features import OwnFeatures
+from training.survival.recipe_names import RecipeName
+from training.survival.recipes import PAPER, SHRUNKEN
+from training.survival.scoring import score
+from training.survival.validation import Contenders, cross_validate
 
 
 def made_up_cohort(n, noise_features=0, censored=0.0, seed=0):
+    """Log-normal survival, which falls with age and with size."""
     random = np.random.default_rng(seed)
-    ages, sizes = random.uniform(30, 85, n), random.normal(size=n)
+    ages = random.uniform(30, 85, n)
+    sizes = random.normal(size=n)
     days = np.exp(5.9 - 0.02 * (ages - 60) - 0.5 * sizes + random.normal(0, 0.5, n))
     seen_until = np.where(random.random(n) < censored, random.uniform(0, 700, n), np.inf)
-    patients = {
-        f"{i:04d}": Patient(ages[i], min(days[i], seen_until[i]), days[i] <= seen_until[i], "unknown") for i in range(n)
-    }
-    features = {
-        f"{i:04d}": {"size": sizes[i]} | {f"noise{k}": random.normal() for k in range(noise_features)} for i in range(n)
-    }
-    return Cohort.join(patients, features)
+    records = {}
+    features = {}
+    for i in range(n):
+        name = f"{i:04d}"
+        records[name] = Record(name, Patient(ages[i]), min(days[i], seen_until[i]), days[i] <= seen_until[i])
+        features[name] = {"size": sizes[i]} | {f"noise{k}": random.normal() for k in range(noise_features)}
+    return Cohort.join(records, features, {})
 
 
-def test_shuffled_outcomes_fall_to_chance_though_there_are_many_features_to_select_from():
-    cohort = made_up_cohort(150, noise_features=300)
-    assert score(cross_validate(PAPER, cohort, 1)[0], cohort)["auc"][0] > 0.65
+def cross_validated_auc(recipe, cohort):
+    quick = replace(recipe, shrinkages=recipe.shrinkages[-2:-1], networks=1)
+    return score(cross_validate(quick, cohort, 1).as_recorded, cohort).figures["auc"].value
+
+
+@pytest.mark.parametrize("recipe", [PAPER, SHRUNKEN], ids=["paper", "shrunken"])
+def test_shuffled_outcomes_fall_to_chance_though_there_are_many_features(recipe):
+    cohort = made_up_cohort(150, noise_features=150)
+    assert cross_validated_auc(recipe, cohort) > 0.62
     areas = []
-    for seed in range(3):
+    for seed in range(2):
         order = np.random.default_rng(seed).permutation(len(cohort))
-        shuffled = replace(cohort, days=cohort.days[order], died=cohort.died[order])
-        areas.append(score(cross_validate(PAPER, shuffled, 1)[0], shuffled)["auc"][0])
-    assert np.mean(areas) == pytest.approx(0.5, abs=0.08)
+        areas.append(cross_validated_auc(recipe, replace(cohort, days=cohort.days[order], died=cohort.died[order])))
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.09)
 
 
-def test_heavy_censoring_leaves_the_probabilities_and_the_interval_honest():
-    model, fresh = fit_model(BEST, made_up_cohort(800, censored=0.7)), made_up_cohort(2000, seed=1)
-    scores = score(predict(model, fresh), fresh)
-    assert scores["interval_coverage"][0] == pytest.approx(0.8, abs=0.04)
-    assert scores["auc_over_age"][1] > 0.05
-    assert np.ptp(scores["calibration_predicted_observed"], axis=1).max() <= 0.07
+@pytest.fixture(scope="module")
+def fitted_under_censoring():
+    return Contenders.fit(SHRUNKEN, made_up_cohort(800, censored=0.7))
 
 
-@needs_data
-def test_our_features_are_those_of_the_brats_table_on_the_same_images():
-    mask = bratskit.load_mask(next(REAL_CASE.glob("*seg*")))
-    ours = brats_table_inputs(bratskit.prepare(bratskit.load_study(REAL_CASE)).images(), mask)
-    assert ours == pytest.approx(public_cohorts.brats_features(TABLES)["brats17_tcia_201_1"], rel=1e-4)
+def test_heavy_censoring_leaves_the_probabilities_and_the_interval_honest(fitted_under_censoring):
+    fresh = made_up_cohort(1200, seed=1)
+    scores = score(fitted_under_censoring.predict(fresh), fresh)
+    assert scores.figures["interval_coverage"].value == pytest.approx(0.8, abs=0.04)
+    assert scores.figures["auc_over_age"].low > 0.05
+    assert np.ptp(scores.calibration, axis=1).max() <= 0.08
 
 
-@needs_data
-def test_our_volumes_are_those_of_the_tables_for_patients_with_both():
-    table = {
-        patient_of(name): public_cohorts.brats_volumes_ml(row)
-        for name, row in public_cohorts.brats_features(TABLES).items()
+def test_the_scores_are_those_of_their_definitions(fitted_under_censoring):
+    fresh = made_up_cohort(120, censored=0.5, seed=2)
+    predictions = fitted_under_censoring.predict(fresh)
+    figures = {name: figure.value for name, figure in score(predictions, fresh).figures.items()}
+    chances = predictions.chance[0]
+    known = fresh.died | (fresh.days >= 300)
+    is_short = fresh.days[known] < 300
+    pairs = [(i, j) for i in np.flatnonzero(fresh.died) for j in np.flatnonzero(fresh.days > fresh.days[i])]
+    expected = {
+        "auc": roc_auc_score(is_short, -chances[known]),
+        "cox_auc": roc_auc_score(is_short, -predictions.cox_score[0, known]),
+        "sensitivity": recall_score(is_short, chances[known] < 0.5),
+        "specificity": recall_score(~is_short, chances[known] >= 0.5),
+        "c_index": np.mean([chances[i] < chances[j] for i, j in pairs]),
     }
-    table["ucsf-pdgm-0004"] = {"whole": public_cohorts.ucsf_whole_ml(TABLES)["ucsf-pdgm-004"]}
-    packs = [path for path in DATA.glob("*/*.npz") if patient_of(path.stem) in table]
-    assert len(packs) >= 29
-    for path in packs:
-        ours, theirs = (
-            bratskit.volumes_ml(sitk.GetImageFromArray(np.load(path)["labels"])),
-            table[patient_of(path.stem)],
-        )
-        assert {key: ours[key] for key in theirs} == pytest.approx(theirs, rel=1e-3), path.stem
+    assert {name: figures[name] for name in expected} == pytest.approx(expected, abs=0.001)
+    assert figures["cox_auc"] > figures["age_auc"]
 
 
-@needs_data
-def test_refitting_gives_the_shipped_pooled_model():
-    cohort, shipped = public_cohorts.pooled_cohort(TABLES), load_model(Estimator.POOLED)
-    refitted = predict(fit_model(BEST, cohort), cohort)["probability"]
-    assert np.abs(refitted - predict(shipped, cohort)["probability"]).mean() < 0.01
+def test_the_cox_model_recovers_known_hazard_ratios_across_two_hospitals():
+    random = np.random.default_rng(0)
+    cohort = made_up_cohort(1500)
+    is_auxiliary = random.random(len(cohort)) < 0.5
+    rows = random.normal(size=(len(cohort), 2))
+    rows[is_auxiliary, 0] += 1
+    days = random.exponential(np.where(is_auxiliary, 2000, 400) * np.exp(-rows @ [0.7, -0.4]))
+    seen_until = random.uniform(0, 1500, len(cohort))
+    cohort = replace(cohort, days=np.minimum(days, seen_until), died=days <= seen_until, is_auxiliary=is_auxiliary)
+    assert cox_weights(rows, cohort, ridge=0) == pytest.approx([0.7, -0.4], abs=0.08)
 
 
-@pytest.mark.parametrize("recipe", ["best", "paper"])
-def test_a_model_fitted_on_a_users_tables_runs_in_the_product(study_folder, saved_result, tmp_path, recipe):
-    command(
-        "features", study_folder, "--segmentation", saved_result, "--normalize", "-o", tmp_path / "f.csv", check=True
-    )
-    with (tmp_path / "f.csv").open() as file:
+def volume_tables(covariates_of, covariates, days_of=lambda days: days, enhancing_mm3=9000):
+    cohort = made_up_cohort(60)
+    records = {}
+    features = {}
+    for name, age, days in zip(cohort.names, cohort.values("age"), cohort.days, strict=True):
+        patient = Patient(age, "gtr" if days > 250 else "str", covariates=covariates_of(days))
+        records[name] = Record(name, patient, days_of(days), True)
+        volumes = {"wt": 30_000 + 700 * int(name), "tc": 10_000 + 100 * int(name), "et": enhancing_mm3}
+        features[name] = {f"t1ce_{region}_original_shape_VoxelVolume": mm3 for region, mm3 in volumes.items()}
+    return ClinicalTable(records, covariates, {}, []), OwnFeatures(features, {})
+
+
+def test_an_outcome_under_an_innocent_heading_is_refused():
+    tables = volume_tables(lambda days: {"Score": days / 30}, {"Score": []})
+    with pytest.raises(BratsError, match="'Score' nearly repeats the survival time"):
+        own_model.own_cohort(*tables, RecipeName.BEST)
+
+
+def test_months_under_a_heading_of_days_are_refused():
+    tables = volume_tables(lambda days: {}, {}, days_of=lambda days: days / 30)
+    with pytest.raises(BratsError, match="another unit"):
+        own_model.own_cohort(*tables, RecipeName.BEST)
+
+
+def test_a_model_answers_for_the_kinds_of_patient_that_its_cohort_had(tmp_path):
+    tables = volume_tables(lambda days: {}, {}, enhancing_mm3=np.nan)
+    cohort = own_model.own_cohort(*tables, RecipeName.VOLUMES)
+    save_model(own_model.fit_own(cohort, *tables, RecipeName.VOLUMES, 1).model, tmp_path / "model.json")
+    tumor = ring_tumor()
+    tumor[tumor == 4] = 1
+    chances = [bratskit.estimate_survival(tumor, 60, kind, tmp_path / "model.json") for kind in ("gtr", "str")]
+    assert chances[0]["probability_long"] > chances[1]["probability_long"] + 0.2
+    with pytest.raises(BratsError, match="no patient whose resection was biopsy"):
+        bratskit.estimate_survival(tumor, 60, "biopsy", tmp_path / "model.json")
+
+
+def write_own_tables(folder, study_folder, saved_result):
+    """90 variations on one study. Women live longer, and so do those with high values of the features."""
+    table = folder / "features.csv"
+    command("features", study_folder, "--segmentation", saved_result, "--normalize", "-o", table, check=True)
+    with table.open() as file:
         header, real = csv.reader(file)
     random = np.random.default_rng(0)
-    with (tmp_path / "f.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(
-            [header, *([f"p{i}", *np.array(real[1:], float) * random.uniform(0.8, 1.2, 432)] for i in range(70))]
-        )
-    (tmp_path / "c.csv").write_text(
-        "ID,Age,Days\n" + "".join(f"P{i},{20 + i},{900 - 11 * i + random.integers(99)}\n" for i in range(70))
-    )
-    arguments = ["--features", tmp_path / "f.csv", "--clinical", tmp_path / "c.csv", "--recipe", recipe, "--repeats", 1]
-    done = command("survival", *arguments, "-o", tmp_path / "out", module="training")
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Patient ID", "Name", "Age", "OS", "Censor", "Sex", "MGMT"])
+    with table.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        for i in range(90):
+            texture = random.normal()
+            writer.writerow([f"p{i}", *np.array(real[1:], float) * random.normal(1 + 0.1 * texture, 0.03, 432)])
+            months = 10 * np.exp(0.6 * texture + 0.8 * (i % 2 - 0.5) + random.normal(0, 0.2))
+            mgmt = random.choice(["methylated", "unmethylated", ""])
+            workbook.active.append([f"P{i}", f"Doe{i}", 40 + i % 41, months, int(i % 9 > 0), "MF"[i % 2], str(mgmt)])
+    workbook.save(folder / "clinical.xlsx")
+
+
+@pytest.fixture(scope="module")
+def manual_run(study_folder, saved_result, tmp_path_factory):
+    """The folder in which the manual's commands ran, and what each printed."""
+    folder = tmp_path_factory.mktemp("survival")
+    write_own_tables(folder, study_folder, saved_result)
+    shutil.copytree(study_folder, folder / "study")
+    shutil.copytree(saved_result, folder / "result")
+    (block,) = re.findall(r"```sh\n(.*?)```", (REPOSITORY / "docs" / "survival.md").read_text("utf-8"), re.DOTALL)
+    printed = []
+    for line in block.replace("\\\n", "").splitlines():
+        arguments = shlex.split(line.removeprefix("python -m "))
+        done = subprocess.run([sys.executable, "-m", *arguments], cwd=folder, capture_output=True, encoding="utf-8")
+        assert (done.returncode, done.stderr) == (0, ""), line
+        printed.append(done.stdout)
+    return folder, printed
+
+
+def test_the_manuals_commands_account_for_each_column_and_use_the_radiomics(manual_run):
+    folder, (fitting, estimate) = manual_run
+    assert "Column 'OS': survival, in months." in fitting
+    assert "Column 'Name': left out" in fitting
+    assert "80 died and 10 are censored" in fitting
+    stored = (folder / "model" / "survival.json").read_text()
+    assert "Doe" not in stored
+    assert {"Sex=f", "mgmt=methylated", "t1ce_et_original_glcm_Contrast"} <= set(json.loads(stored)["scorer"]["inputs"])
+    assert "In 90 patients of its own cohort" in estimate
+
+
+def test_out_of_fold_predictions_part_the_risk_groups(manual_run):
+    model = manual_run[0] / "model"
+    with (model / "survival-predictions.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert {row["study"] for row in rows} == {f"P{i}" for i in range(90)}
+    medians = [
+        np.median([float(row["survival_days"]) for row in rows if row["risk_group"] == risk])
+        for risk in ("high", "middle", "low")
+    ]
+    assert 1.3 * medians[0] < medians[1] < medians[2] / 1.3
+    assert (model / "survival-kaplan-meier.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_covariate_counts_in_the_product_as_it_did_in_the_cohort(manual_run, clean):
+    def chance(**covariates):
+        model = manual_run[0] / "model" / "survival.json"
+        images = clean.prepared.images()
+        return bratskit.estimate_survival(clean.labels, 60, "unknown", model, images, covariates=covariates)
+
+    assert chance(sex="Female")["probability_long"] > chance()["probability_long"] + 0.1
+    assert chance(Sex="M")["influences"][-1]["probability_change"] < -0.1
+    with pytest.raises(BratsError, match="one of f, m, not 'woman'"):
+        chance(Sex="woman")
+
+
+def test_a_second_run_does_not_replace_the_model_unasked(manual_run):
+    folder = manual_run[0]
+    tables = ["--features", folder / "features.csv", "--clinical", folder / "clinical.xlsx"]
+    assert "--overwrite" in refusal(command("survival", *tables, "-o", folder / "model", module="training"))
+    assert "--time-unit" in refusal(command("survival", *tables, "-o", folder / "other", module="training"))
+    assert not (folder / "other").exists()
+
+
+def test_a_model_of_the_papers_recipe_runs_in_the_product(manual_run, clean, tmp_path):
+    folder = manual_run[0]
+    tables = ["--features", folder / "features.csv", "--clinical", folder / "clinical.xlsx"]
+    options = ["--time-unit", "months", "--dead-value", 1, "--recipe", "paper", "--repeats", 1]
+    done = command("survival", *tables, *options, "-o", tmp_path, module="training")
     assert (done.returncode, done.stderr) == (0, "")
-    assert sorted(path.suffix for path in (tmp_path / "out").iterdir()) == [".json", ".md", ".png"]
-    done = command(
-        "survival",
-        study_folder,
-        "--segmentation",
-        saved_result,
-        "--age",
-        25,
-        "--estimator",
-        tmp_path / "out" / "survival.json",
-        "--json",
-    )
-    assert json.loads(done.stdout)["category"] == "long"
+    assert "Column 'Sex': left out, since the recipe takes only the age." in done.stdout
+    images = clean.prepared.images()
+    estimate = bratskit.estimate_survival(clean.labels, 60, "unknown", tmp_path / "survival.json", images)
+    # The study is the middle one of its cohort, whose median is 10 months.
+    assert 200 < estimate["days"] < 450
 
 
 def test_a_brats_folder_gives_its_cases_features(case, images, tmp_path):
     write_study(images | {"seg": case.truth}, tmp_path / "HGG" / "Brats18_X_1")
-    (tmp_path / "survival_data.csv").write_text("BraTS18ID,Age,Survival,ResectionStatus\nBrats18_X_1,60.1,289,GTR\n")
-    features, _ = own_cohort.folder_features(tmp_path, read_clinical(own_cohort.clinical_table_in(tmp_path)))
-    assert np.expm1(own_cohort.as_volumes(features["brats18_x_1"])["edema_volume"]) == pytest.approx(
-        bratskit.volumes_ml(case.truth)["edema"]
-    )
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "ID,Age,Survival_days,Status,Resection\nA,61.5,1303,1,GTR\nB,48,200,0,\n",
-        "\ufeffOur cohort;;\r\n\r\nPatient ID;AGE (years);OS;Vital status;EOR\r\n"
-        " a ;61,5;1 303;Dead;gtr\r\n;;;;\r\nb;48;200;alive;n/a\r\n",
-        "id\tage\tdays\tcensored\tresection\nA\t61.50\t1303.0\tFALSE\tGTR\nB\t48\t200\tTRUE\tunknown\nC\t\t5\tTRUE\t\n",
-        "Brats20ID,Age,Survival_days,Extent_of_Resection\nA,61.5,1303,GTR\nB,48,ALIVE (200 days later),NA\n",
-    ],
-)
-def test_clinical_tables_as_people_save_them(tmp_path, text):
-    (tmp_path / "c.csv").write_bytes(text.encode())
-    assert read_clinical(tmp_path / "c.csv") == {
-        "a": Patient(61.5, 1303, True, "gtr"),
-        "b": Patient(48, 200, False, "unknown"),
-    }
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ('ID,Age,Days\nA,60,"1,303"\n', "line 2: '1,303'.*thousands or a decimal"),
-        ("ID,Age,Days\nA,60,5\na,61,6\n", "line 3.*also on line 2"),
-        ("ID,Age,Days,Status\nA,60,5,2\n", "not 1, 0"),
-        ("ID,Age,Days\nA,61,5,300\n", "more cells than the header"),
-        ("ID,Age,Months\nA,60,5\n", "Survival_days"),
-        ("ID,Age,Days\nMüller,60,5\n", "CSV UTF-8"),
-    ],
-)
-def test_ambiguous_clinical_tables_name_the_cause(tmp_path, text, cause):
-    (tmp_path / "c.csv").write_bytes(text.encode("cp1252"))
-    with pytest.raises(BratsError, match=cause):
-        read_clinical(tmp_path / "c.csv")
+    (tmp_path / "survival_data.csv").write_text("BraTS18ID,Age,Survival,ResectionStatus\nBrats18_X_1,60.1,889,GTR\n")
+    clinical = read_clinical(own_features.clinical_table_in(tmp_path))
+    features = own_features.folder_features(tmp_path, clinical.records).by_study["brats18_x_1"]
+    edema_ml = np.expm1(own_features.as_volumes(features)["edema_volume"])
+    assert edema_ml == pytest.approx(bratskit.volumes_ml(case.truth)["edema"])

@@ -1,36 +1,30 @@
 """One patient's estimate, with what it rests on."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.analysis.lesions import natural_basis
-from bratskit.base.choices import Basis, Estimator, Resection
-from bratskit.base.errors import BratsError, Choice
-from bratskit.radiomics.features import study_features
-from bratskit.radiomics.settings import FeatureSettings
-from bratskit.segmentation.labels import require_parts
+from bratskit.base.choices import Estimator, Resection
+from bratskit.base.errors import BratsError
 from bratskit.segmentation.volumes import volumes_ml
-from bratskit.study.sequences import Sequence
-from bratskit.survival import inputs
-from bratskit.survival.distribution import Calibration, SurvivalCurves
-from bratskit.survival.estimate_record import Curves, Estimate, Influence, Outlook, SurvivalClass
-from bratskit.survival.inputs import RESECTION_PREFIX, ImageInputs
+from bratskit.survival import eligibility
+from bratskit.survival.clinical_inputs import AGE, checked_covariates, clinical_inputs, fact_of, version_1_inputs
+from bratskit.survival.distribution import SurvivalCurves
+from bratskit.survival.estimate_record import TUMOR, Curves, Estimate, Influence, Outlook, SurvivalClass
+from bratskit.survival.image_inputs import Images as Images
+from bratskit.survival.image_inputs import ImageSource, image_inputs, volume_inputs
 from bratskit.survival.model import SurvivalModel, load_model
-from bratskit.survival.patient import Idh, Mgmt, Patient
+from bratskit.survival.patient import FINDING_NAMES, Idh, Mgmt, Patient
 
-ASSUMPTIONS = ("a newly diagnosed glioblastoma in an adult", "a pre-operative scan", "days counted from surgery")
-_ADULT_YEARS = (18, 100)
-# An input is far out where it lies beyond the cohort's range by this share of that range.
-_FAR_OUT = 0.2
-_TOLERATED_SHARE_FAR_OUT = 0.1
+_GLIOBLASTOMA = "a newly diagnosed glioblastoma in an adult"
 _CURVE_DAYS = np.arange(0, 1101, 20)
-_INFLUENCES_SHOWN = 5
-
-Images = Mapping[Sequence, sitk.Image]
+_DIGITS = 3
+_JUST_UNDER_A_HALF = 0.499
 
 
 def estimate_survival(
@@ -38,103 +32,125 @@ def estimate_survival(
     age: float,
     resection: Resection | str = Resection.UNKNOWN,
     estimator: str | Path = Estimator.POOLED,
-    images: Images | Callable[[], Images] | None = None,
+    images: ImageSource = None,
+    *,
     mgmt: Mgmt | str = Mgmt.UNKNOWN,
     idh: Idh | str = Idh.UNKNOWN,
+    covariates: Mapping[str, str | float] | None = None,
 ) -> dict[str, Any]:
-    """`estimate_patient` with plain values in and out."""
-    facts: dict[str, Any] = {"resection": resection, "mgmt": mgmt, "idh": idh}
-    return estimate_patient(mask, Patient(age, **facts), estimator, images).as_json()
+    """`estimate_patient` with plain values in and out. docs/survival.md lists the keys."""
+    findings: dict[str, Any] = {"resection": resection, "mgmt": mgmt, "idh": idh}
+    patient = Patient(age, covariates=covariates or {}, **findings)
+    return estimate_patient(mask, patient, estimator, images).as_json()
 
 
 def estimate_patient(
-    mask: sitk.Image,
-    patient: Patient,
-    estimator: str | Path = Estimator.POOLED,
-    images: Images | Callable[[], Images] | None = None,
+    mask: sitk.Image, patient: Patient, estimator: str | Path = Estimator.POOLED, images: ImageSource = None
 ) -> Estimate:
-    """One patient's survival. The aligned `images` are needed only by a model that uses texture.
+    """One patient's survival, from the mask of a scan before surgery.
 
-    Raises BratsError, saying why, for a patient unlike those that the model was fitted on.
+    Args:
+        mask: The tumor's labels, on any grid.
+        patient: The age, and whichever findings are known.
+        estimator: A shipped model's name, or the file of a researcher's own.
+        images: The aligned sequences, or a function that gives them. Only a model that uses texture needs them.
+
+    Raises:
+        BratsError: Saying why, for a patient unlike those that the model was fitted on.
     """
     model = load_model(estimator)
-    age = patient.age
-    resection = patient.resection
-    if age is None:
-        raise BratsError("No survival estimate: the patient's age is not known.", Choice("age", "give the age"))
-    if not _ADULT_YEARS[0] <= age <= _ADULT_YEARS[1]:
-        raise BratsError(f"No survival estimate: the models know adults of 18 to 100 years, and the age is {age:g}.")
-    require_parts(sitk.GetArrayViewFromImage(mask), "A survival estimate")
-    volumes = volumes_ml(mask)
-    if natural_basis(volumes["enhancing"]) is Basis.FLAIR:
-        raise BratsError(
-            "No survival estimate: the mask has no enhancing tumor, and the models know only tumors that enhance."
-        )
-    values = inputs.clinical_inputs(age, resection) | inputs.volume_inputs(volumes) | _image_inputs(model, images, mask)
-    if unknown := [name for name in model.scorer.inputs if name not in values]:
-        raise BratsError(f"The survival model needs {unknown[0]}, which bratskit does not compute with its settings.")
-    row = np.array([[values[name] for name in model.scorer.inputs]])
-    _refuse_far_out(model, row[0])
+    patient = replace(patient, covariates=checked_covariates(patient.covariates, model.covariates))
+    eligibility.check_age(patient.age)
+    eligibility.check_findings(model, patient)
+    eligibility.check_tumor(model, mask)
+    tumor = volume_inputs(volumes_ml(mask)) | image_inputs(model.image_inputs, model.feature_settings, mask, images)
+    row = _row(model, tumor, patient)
+    eligibility.check_range(model, row[0])
 
-    curves, by_age = model.curves(row), model.age_curves(row)
-    cohort = SurvivalCurves(model.scale, Calibration(0, 0, 1), np.zeros(1))
-    classes = curves.class_probabilities[0]
-    uses_resection = any(name.startswith(RESECTION_PREFIX) for name in model.scorer.inputs)
+    curves = model.curves(row)
+    by_age = model.age_curves(row)
     outlook = _outlook(curves)
     low, high = curves.interval_days
-    shares_alive = [each.alive_at(_CURVE_DAYS)[0].round(3).tolist() for each in (curves, by_age, cohort)]
     return Estimate(
         probability_long=outlook.probability_long,
         days=outlook.days,
-        interval_days=(round(low[0]), round(high[0])),
-        three_class_probabilities=dict(zip(SurvivalClass, classes.round(3).tolist(), strict=True)),
+        interval_days=(math.floor(low[0]), math.ceil(high[0])),
+        three_class_probabilities=_class_probabilities(curves),
         age_alone=_outlook(by_age),
-        influences=[Influence(**item) for item in _influences(model, row)],
+        influences=_influences(model, tumor, patient),
         patient=patient,
-        assumptions=[
-            *ASSUMPTIONS,
-            f"resection: {resection}" if uses_resection else "this model takes no account of resection",
-        ],
+        assumptions=_assumptions(model, patient, row[0]),
         model=model.card.get("name", "your own"),
         accuracy=model.card.get("accuracy_in_words", "This model's accuracy has not been measured."),
-        curves=Curves(_CURVE_DAYS.tolist(), *shares_alive),
+        curves=Curves(_CURVE_DAYS.tolist(), _alive(curves), _alive(by_age), _alive(model.cohort_curve())),
     )
 
 
-def _image_inputs(
-    model: SurvivalModel, images: Images | Callable[[], Images] | None, mask: sitk.Image
-) -> dict[str, float]:
-    if model.image_inputs is ImageInputs.NONE:
-        return {}
-    if images is None:
-        raise BratsError("This survival model uses texture, and needs the study's images.")
-    aligned = images() if callable(images) else images
-    if model.image_inputs is ImageInputs.BRATS_TABLE:
-        return inputs.brats_table_inputs(aligned, mask)
-    return study_features(aligned, mask, FeatureSettings(**model.feature_settings))
+def _row(model: SurvivalModel, tumor: dict[str, float], patient: Patient) -> np.ndarray:
+    values = tumor | version_1_inputs(patient) | clinical_inputs(patient, model.covariates)
+    if missing := [name for name in model.scorer.inputs if name not in values]:
+        raise BratsError(f"The survival model needs {missing[0]}, which bratskit does not compute with its settings.")
+    return np.array([[values[name] for name in model.scorer.inputs]])
 
 
-def _refuse_far_out(model: SurvivalModel, row: np.ndarray) -> None:
-    scaling = model.scorer.scaling
-    margin = _FAR_OUT * (scaling.high - scaling.low)
-    is_far = (row < scaling.low - margin) | (row > scaling.high + margin)
-    if is_far.sum() > _TOLERATED_SHARE_FAR_OUT * len(row):
-        names = [name for name, far in zip(model.scorer.inputs, is_far, strict=True) if far]
-        raise BratsError(
-            f"No survival estimate: {', '.join(names[:3])} lie(s) far outside the range of the model's cohort."
-        )
+def _alive(curves: SurvivalCurves) -> list[float]:
+    return list(curves.alive_at(_CURVE_DAYS)[0].round(_DIGITS).tolist())
 
 
 def _outlook(curves: SurvivalCurves) -> Outlook:
-    return Outlook(round(float(curves.probability_long[0]), 3), round(curves.quantile_days(0.5)[0]))
+    """Rounded so that neither the chance nor the median crosses the limit between the categories alone."""
+    chance = round(float(curves.probability_long[0]), _DIGITS)
+    outlook = Outlook(chance, math.floor(curves.quantile_days(0.5)[0]))
+    if outlook.category is SurvivalClass.SHORT:
+        return replace(outlook, probability_long=min(chance, _JUST_UNDER_A_HALF))
+    return outlook
 
 
-def _influences(model: SurvivalModel, row: np.ndarray) -> list[dict[str, Any]]:
-    """How far each input moves the probability from what it would be with the cohort's typical value."""
-    groups = ["resection" if name.startswith(RESECTION_PREFIX) else name for name in model.scorer.inputs]
-    names = list(dict.fromkeys(groups))
-    typical = np.where(np.array(groups) == "resection", 0, model.scorer.scaling.typical)
-    altered = np.where(np.equal.outer(names, groups), typical, row)
-    changes = (model.curves(row).probability_long - model.curves(altered).probability_long).round(3)
-    largest = np.argsort(-np.abs(changes), kind="stable")[:_INFLUENCES_SHOWN]
-    return [{"input": names[index], "probability_change": float(changes[index])} for index in largest if changes[index]]
+def _class_probabilities(curves: SurvivalCurves) -> dict[SurvivalClass, float]:
+    past_short = _outlook(curves).probability_long
+    past_mid = min(round(float(curves.class_probabilities[0, -1]), _DIGITS), past_short)
+    return {
+        SurvivalClass.SHORT: round(1 - past_short, _DIGITS),
+        SurvivalClass.MID: round(past_short - past_mid, _DIGITS),
+        SurvivalClass.LONG: past_mid,
+    }
+
+
+def _influences(model: SurvivalModel, tumor: dict[str, float], patient: Patient) -> list[Influence]:
+    """The steps from age alone to the estimate: the tumor, then each known fact in turn. So they add up to it."""
+    known = Patient(patient.age)
+    stages = [(TUMOR, known)]
+    for name, finding in patient.findings.items():
+        change: dict[str, Any] = {name: finding}
+        known = replace(known, **change)
+        stages.append((name, known))
+    for name, value in patient.covariates.items():
+        known = replace(known, covariates={**known.covariates, name: value})
+        stages.append((name, known))
+
+    before = _outlook(model.age_curves(_row(model, tumor, patient))).probability_long
+    influences = []
+    for name, stage in stages:
+        after = _outlook(model.curves(_row(model, tumor, stage))).probability_long
+        if after != before:
+            influences.append(Influence(name, round(after - before, _DIGITS)))
+        before = after
+    return influences
+
+
+def _assumptions(model: SurvivalModel, patient: Patient, row: np.ndarray) -> list[str]:
+    assumptions = [model.card.get("assumes", _GLIOBLASTOMA), "a pre-operative scan", "days counted from surgery"]
+    used = {fact_of(name) for name in model.scorer.inputs}
+    if unused := [FINDING_NAMES[name] for name in patient.findings if name not in used]:
+        assumptions.append(f"this model takes no account of {' or '.join(unused)}")
+    unknown = [FINDING_NAMES[name] for name in patient.findings if name in used - patient.known_findings.keys()]
+    unknown += [name for name in model.covariates if name not in patient.covariates]
+    if unknown:
+        assumptions.append(f"the cohort's average for what is not known ({', '.join(unknown)})")
+    if patient.idh is Idh.MUTANT and "assumes" not in model.card:
+        assumptions.append("grade 4, though an IDH-mutant tumor is now classed as an astrocytoma and few were seen")
+    scaling = model.scorer.scaling
+    for name, value, low, high in zip(model.scorer.inputs, row, scaling.low, scaling.high, strict=True):
+        if name in (AGE, *model.covariates) and (value < low or value > high):
+            assumptions.append(f"{name} {np.clip(value, low, high):g}, the nearest in the model's cohort")
+    return assumptions

@@ -12,6 +12,8 @@ LONG_SURVIVAL_DAYS = 300
 # BraTS's classes part at 10 and 15 months. With months of 30 days, the first limit is also the category's.
 CLASS_LIMITS_DAYS = (LONG_SURVIVAL_DAYS, 450)
 INTERVAL_COVERAGE = 0.8
+# The name of the influence of all that a model takes from the mask and the images.
+TUMOR = "tumor"
 
 
 class SurvivalClass(StrEnum):

@@ -27,6 +27,7 @@ class Idh(StrEnum):
 
 # The findings that every model may use, by the name of their field in `Patient`.
 FINDINGS: dict[str, type[StrEnum]] = {"resection": Resection, "mgmt": Mgmt, "idh": Idh}
+FINDING_NAMES = {"resection": "resection", "mgmt": "MGMT", "idh": "IDH"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class Patient:
     def findings(self) -> dict[str, StrEnum]:
         """The resection, MGMT and IDH, by name."""
         return {name: getattr(self, name) for name in FINDINGS}
+
+    @property
+    def known_findings(self) -> dict[str, StrEnum]:
+        """The findings that are not `unknown`."""
+        return {name: finding for name, finding in self.findings.items() if finding != "unknown"}
 
     def as_json(self) -> dict[str, Any]:
         """Plain data from which `Patient(**data)` makes an equal record."""

@@ -1,40 +1,82 @@
 """The patient's survival curve against the cohort's, as SVG for the report and the panel."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS, Estimate
 
-_WIDTH, _HEIGHT = 360, 130
-_CURVES = {
-    "patient": ("patients like this one", "#0b5cad", "none"),
-    "age_alone": ("age alone", "#b45309", "7 4"),
-    "cohort": ("whole cohort", "#666666", "2 3"),
-}
+# The area inside the axes, and the margins around it, in pixels.
+_WIDTH = 360
+_HEIGHT = 150
+_LEFT = 58
+_TOP = 12
+_RIGHT = 10
+_BOTTOM = 40
+_LEGEND_X = 205
+_LEGEND_ROW = 15
+_PATIENT_COLOUR = "#0b5cad"
 
 
-def _text(x: float, y: float, anchor: str, text: object) -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{text}</text>'
+@dataclass(frozen=True)
+class _Line:
+    name: str
+    shares: list[float]
+    style: str
 
 
 def survival_svg(estimate: Estimate | dict[str, Any]) -> str:
+    """The three curves, with the patient's chance marked at 300 days."""
     if isinstance(estimate, dict):
         estimate = Estimate.from_json(estimate)
-    days = estimate.curves.days
-    per_day = _WIDTH / days[-1]
-    parts = [
-        f'<rect x="-45" y="-12" width="{_WIDTH + 60}" height="{_HEIGHT + 52}" fill="white"/>',
+    curves = estimate.curves
+    per_day = _WIDTH / curves.days[-1]
+    lines = [
+        _Line("whole cohort", curves.cohort, 'stroke="#666666" stroke-width="1.5" stroke-dasharray="2 3"'),
+        _Line("age alone", curves.age_alone, 'stroke="#b45309" stroke-width="1.5" stroke-dasharray="7 4"'),
+        _Line("patients like this one", curves.patient, f'stroke="{_PATIENT_COLOUR}" stroke-width="2.5"'),
+    ]
+    width = _LEFT + _WIDTH + _RIGHT
+    height = _TOP + _HEIGHT + _BOTTOM
+    parts = [f'<rect x="{-_LEFT}" y="{-_TOP}" width="{width}" height="{height}" fill="white"/>']
+    parts += _axes(curves.days[-1], per_day)
+    for index, line in enumerate(lines):
+        points = [f"{day * per_day:.1f} {_y(share):.1f}" for day, share in zip(curves.days, line.shares, strict=True)]
+        # The patient's curve is drawn last, and listed first.
+        legend_y = _LEGEND_ROW * (len(lines) - 1 - index)
+        parts.append(f'<path d="M{"L".join(points)}M{_LEGEND_X} {legend_y}h26" fill="none" {line.style}/>')
+        parts.append(_text(_LEGEND_X + 32, legend_y + 4, "start", line.name))
+    parts += _mark(LONG_SURVIVAL_DAYS * per_day, estimate.probability_long)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="{-_LEFT} {-_TOP} {width} {height}" font-family="sans-serif" font-size="11">{"".join(parts)}</svg>'
+    )
+
+
+def _axes(last_day: int, per_day: float) -> list[str]:
+    days = range(0, last_day, LONG_SURVIVAL_DAYS)
+    return [
         f'<path d="M0 0V{_HEIGHT}H{_WIDTH}" fill="none" stroke="#555555"/>',
         f'<path d="M{LONG_SURVIVAL_DAYS * per_day:.0f} 0V{_HEIGHT}" stroke="#bbbbbb"/>',
-        *(_text(day * per_day, _HEIGHT + 15, "middle", day) for day in range(0, days[-1], LONG_SURVIVAL_DAYS)),
-        *(_text(-6, _HEIGHT * (1 - share) + 4, "end", f"{share:.0%}") for share in (0, 0.5, 1)),
-        _text(_WIDTH / 2, _HEIGHT + 32, "middle", "share alive, by days from surgery"),
+        *(_text(day * per_day, _HEIGHT + 15, "middle", str(day)) for day in days),
+        *(_text(-6, _y(share) + 4, "end", f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1)),
+        _text(_WIDTH / 2, _HEIGHT + 32, "middle", "days from surgery"),
+        f'<g transform="rotate(-90)">{_text(-_HEIGHT / 2, -44, "middle", "alive")}</g>',
     ]
-    for row, (key, (name, colour, dashes)) in enumerate(_CURVES.items()):
-        points = zip(days, getattr(estimate.curves, key), strict=True)
-        line = "L".join(f"{day * per_day:.1f} {_HEIGHT * (1 - share):.1f}" for day, share in points)
-        style = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
-        parts += [f'<path d="M{line}M200 {15 * row}h28" {style}/>', _text(234, 15 * row + 4, "start", name)]
-    size = f'width="{_WIDTH + 60}" height="{_HEIGHT + 52}" viewBox="-45 -12 {_WIDTH + 60} {_HEIGHT + 52}"'
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="11">{"".join(parts)}</svg>'
-    )
+
+
+def _mark(x: float, chance: float) -> list[str]:
+    """A falling curve leaves room below and to the left of each of its points."""
+    label_y = min(_y(chance) + 17, _HEIGHT - 3)
+    label = _text(x - 6, label_y, "end", f"{chance:.0%}")
+    return [
+        f'<circle cx="{x:.1f}" cy="{_y(chance):.1f}" r="4" fill="{_PATIENT_COLOUR}"/>',
+        f'<g fill="{_PATIENT_COLOUR}" font-weight="bold">{label}</g>',
+    ]
+
+
+def _y(share: float) -> float:
+    return _HEIGHT * (1 - share)
+
+
+def _text(x: float, y: float, anchor: str, text: str) -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{text}</text>'
