@@ -12,6 +12,8 @@ MAX_VOXELS = 500_000_000
 MAX_FIELD_OF_VIEW_MM = 700
 # A head whose voxel size is given in metres or centimetres spans less than this.
 MIN_FIELD_OF_VIEW_MM = 30
+_MIN_DEPTH_MM = 3
+_FARTHEST_MM = 100_000
 MAX_FILES = 100_000
 MAX_UNZIPPED_BYTES = 20 * 10**9
 # The cosine between two axes that are about a degree off perpendicular.
@@ -31,7 +33,7 @@ def check_file_count(count: int, name: str) -> None:
 
 
 def check_field_of_view(grid: Grid, name: str) -> None:
-    """Refuse a grid that is too large or too small for a head."""
+    """Refuse a grid that is too large, too small or too far away for a head."""
     extent = max(grid.spacing * grid.size)
     if extent > MAX_FIELD_OF_VIEW_MM:
         raise BratsError(
@@ -42,6 +44,10 @@ def check_field_of_view(grid: Grid, name: str) -> None:
             f"{name} spans only {extent:.2g} mm. Its voxel size is probably in metres or centimetres, "
             "or its header names the wrong unit. Correct it to millimetres."
         )
+    if (depth := min(grid.spacing * grid.size)) < _MIN_DEPTH_MM:
+        raise BratsError(f"{name} is only {depth:.2g} mm deep along one axis. Check its voxel size.")
+    if not np.abs(grid.origin).max() < _FARTHEST_MM:
+        raise BratsError(f"{name} lies over {_FARTHEST_MM // 1000} m from the scanner's centre: its header is damaged.")
 
 
 def refuse_shear(axes: np.ndarray, name: str) -> None:

@@ -8,7 +8,7 @@ import pydicom
 import pytest
 from pydicom.dataelem import RawDataElement
 
-from bratskit import BratsError
+from bratskit import BratsError, Study
 from bratskit.study.loading import load_study
 from Testing.support.dicom_writer import HEADERS, write_enhanced, write_series
 from Testing.support.studies import array
@@ -83,3 +83,13 @@ def test_dicom_values_in_every_file_of_a_series(tiny, tmp_path):
             dataset.save_as(path)
         outcomes.add(outcome(tmp_path))
     assert outcomes == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    ("spacing", "origin", "cause"), [((1, 1, 0.002), (0, 0, 0), "voxel size"), ((1, 1, 4), (3e38, 0, 0), "damaged")]
+)
+def test_a_grid_that_could_be_read_but_not_worked_on_is_refused(tiny, spacing, origin, cause):
+    tiny["flair"].SetSpacing(spacing)
+    tiny["flair"].SetOrigin(origin)
+    with pytest.raises(BratsError, match=cause):
+        Study(tiny)
