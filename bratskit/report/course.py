@@ -1,0 +1,24 @@
+"""What a timeline adds to the report of its latest exam."""
+
+from dataclasses import dataclass, field
+
+from bratskit.report.blocks import Section
+
+
+@dataclass(frozen=True)
+class Course:
+    """An exam against the patient's earlier ones, in words.
+
+    Attributes:
+        compared_with: For the report's head, as in "5 March 2024 (baseline), 2 June 2024 (nadir)".
+        findings: Sentences for page one: what has changed and by how much, new lesions, what surgery has left.
+        impression: The verdict with its reason, in a sentence or two. It opens the drafted impression.
+        sections: The tables, charts and pictures that follow page one.
+        lesion_numbers: The timeline's number of each lesion, by its number in the exam's own measurements.
+    """
+
+    compared_with: str
+    findings: tuple[str, ...]
+    impression: str
+    sections: tuple[Section, ...] = ()
+    lesion_numbers: dict[int, int] = field(default_factory=dict)
