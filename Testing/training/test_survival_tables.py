@@ -134,6 +134,7 @@ def test_findings_and_covariates_are_taken_and_every_column_is_accounted_for(rea
         ("ID,Age at MRI,Age at diagnosis,Days\nA,60,50,5\n", "several columns that may hold the age"),
         ("ID,Age,Days,Status\nA,60,5,dead\nB,60,,alive\n", "no living patient has a time"),
         ("ID,Age,Days\nA,61,5,300\n", "more cells than the header"),
+        ("ID,Age,Days\n", "no patients"),
         ("ID,Age,Weight\nA,60,5\n", "Survival_days"),
         ("ID,Age,Days,MGMT\nA,60,5,12%\n", "line 2: '12%'.*methylated"),
         ("ID,Age,Days,KPS\nA,60,5,80\nB,60,5,90\nC,60,5,>70\n", "line 4: '>70'"),

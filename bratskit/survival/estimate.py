@@ -16,7 +16,6 @@ from bratskit.survival import eligibility
 from bratskit.survival.clinical_inputs import AGE, checked_covariates, clinical_inputs, fact_of, version_1_inputs
 from bratskit.survival.distribution import SurvivalCurves
 from bratskit.survival.estimate_record import TUMOR, Curves, Estimate, Influence, Outlook, SurvivalClass
-from bratskit.survival.image_inputs import Images as Images
 from bratskit.survival.image_inputs import ImageSource, image_inputs, volume_inputs
 from bratskit.survival.model import SurvivalModel, load_model
 from bratskit.survival.patient import FINDING_NAMES, Idh, Mgmt, Patient

@@ -1,7 +1,6 @@
 """The patient's survival curve against the cohort's, as SVG for the report and the panel."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS, Estimate
 
@@ -24,10 +23,8 @@ class _Line:
     style: str
 
 
-def survival_svg(estimate: Estimate | dict[str, Any]) -> str:
+def survival_svg(estimate: Estimate) -> str:
     """The three curves, with the patient's chance marked at 300 days."""
-    if isinstance(estimate, dict):
-        estimate = Estimate.from_json(estimate)
     curves = estimate.curves
     per_day = _WIDTH / curves.days[-1]
     lines = [

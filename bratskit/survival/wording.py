@@ -1,7 +1,5 @@
 """An estimate in sentences, for the command line, the panel and the report alike."""
 
-from typing import Any
-
 from bratskit.base.choices import Resection
 from bratskit.survival.estimate_record import INTERVAL_COVERAGE, TUMOR, Estimate, SurvivalClass
 from bratskit.survival.patient import FINDING_NAMES, Patient
@@ -20,10 +18,8 @@ _RESECTION_WORDS: dict[str, str] = {
 _INFLUENCE_WORDS = FINDING_NAMES | {TUMOR: "the tumor"}
 
 
-def describe_estimate(estimate: Estimate | dict[str, Any]) -> dict[str, str]:
+def describe_estimate(estimate: Estimate) -> dict[str, str]:
     """Headings with their text, in the order in which to show them. The chance leads, since a category hides doubt."""
-    if isinstance(estimate, dict):
-        estimate = Estimate.from_json(estimate)
     low, high = estimate.interval_days
     by_age = estimate.age_alone
     classes = [f"{_CLASS_WORDS[name]} {share:.0%}" for name, share in estimate.three_class_probabilities.items()]

@@ -198,4 +198,6 @@ def _table(path: Path, lines: _Lines) -> Table:
             raise row.fault("it has more cells than the header. Put quotes around values that hold the separator.")
         if any(cells) and cells != headings:
             rows.append(row)
+    if not rows:
+        raise BratsError(f"{path} has a header, but no patients under it.")
     return Table(path, columns, rows)
