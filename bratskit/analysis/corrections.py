@@ -13,7 +13,7 @@ from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, likeliest_l
 from bratskit.segmentation.probabilities import probability_array
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
-from bratskit.spatial.geometry import Grid, resample
+from bratskit.spatial.geometry import Grid, labels_on, resample
 
 _SUREST_LOG_ODDS = 5.0
 _CLICK_REACH_MM = 15
@@ -30,6 +30,16 @@ class Edit:
         voxels = sitk.GetArrayFromImage(mask)
         voxels[self.box] = self.labels
         return Grid.of(mask).image(voxels)
+
+
+def carried_over(before: sitk.Image, after: sitk.Image, mask: sitk.Image) -> Edit:
+    """A change that was worked out earlier, on a part of any grid, in the voxels that the mask has kept since."""
+    box = Grid.of(mask).box_around(Grid.of(after).corners())
+    grid = Grid.of(mask).cropped(box)
+    old = sitk.GetArrayFromImage(labels_on(before, grid))
+    new = sitk.GetArrayFromImage(labels_on(after, grid))
+    part = sitk.GetArrayViewFromImage(mask)[box]
+    return Edit(box, np.where((old != new) & (part == old), new, part))
 
 
 def probabilities_on(probabilities: sitk.Image, grid: Grid) -> np.ndarray:

@@ -28,7 +28,7 @@ class Resection(StrEnum):
 
 
 class Estimator(StrEnum):
-    """The shipped survival models. The first scores better, and is the default."""
+    """The shipped survival models. The first is the default."""
 
     POOLED = "pooled"
     PAPER = "paper"

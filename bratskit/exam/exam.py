@@ -178,7 +178,10 @@ class Exam:
         opinions = [image for image in (self.probabilities, second_opinion) if image is not None]
         if not opinions:
             raise BratsError("This mask was made elsewhere, so there is no doubt to go by. Get a second opinion first.")
-        return Review(self.labels, self.original, *opinions)
+        found = self.measure()
+        targets = [found.lesions[number - 1] for number in found.targets]
+        second = opinions[1] if len(opinions) > 1 else None
+        return Review(self.labels, self.original, opinions[0], second, self.run.segments, targets)
 
     def assess_plan(self) -> dict[str, Any]:
         """What the planned trajectory crosses, and how near it comes to each structure to avoid."""

@@ -6,7 +6,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.analysis import corrections
-from bratskit.analysis.review import Place, Review
+from bratskit.analysis.places import Place
+from bratskit.analysis.review import Review
 from bratskit.segmentation.changes import mask_digest
 from bratskit.segmentation.labels import Label, Region
 from bratskit.study.sequences import Sequence

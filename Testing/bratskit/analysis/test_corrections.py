@@ -1,3 +1,4 @@
+import re
 import json
 
 import numpy as np
@@ -35,10 +36,29 @@ def test_the_most_doubtful_place_comes_first_and_a_dropped_lesion_is_listed(mode
     mask, probabilities = model
     first, *_, last = Review(mask, mask, probabilities).places()
     assert np.linalg.norm(first.centre - DOUBTFUL) < 7
-    assert first.proposal.endswith("no tumor to edema")
+    assert re.fullmatch(r"Add [\d.]+ mL of edema", first.proposal)
     assert GRID.values_at(array(first.edit(mask).applied_to(mask)), np.array([-3, 0, 0])) == Label.EDEMA
     assert (last.was_dropped, last.centre.round().tolist()) == (True, list(SPECK))
     assert (array(last.edit(mask).applied_to(mask)) == Label.ENHANCING).sum() == ellipsoid(GRID, (2, 2, 2), SPECK).sum()
+
+
+def test_a_little_doubtful_enhancement_comes_before_much_doubtful_edema():
+    chances = np.zeros((3, *GRID.shape), np.float32)
+    chances[1, ellipsoid(GRID, (30, 27, 27))] = 0.4
+    chances[1, ellipsoid(GRID, (24, 21, 21))] = 1
+    chances[1:, ellipsoid(GRID, (5, 5, 5), (9, 0, 0))] = [[0.7], [0.3]]
+    chances[1:, ellipsoid(GRID, (7, 7, 7))] = [[0], [1]]
+    mask = GRID.image(likeliest_labels(chances))
+    first, second, *_ = Review(mask, mask, probability_image(chances, GRID)).places()
+    assert first.proposal.endswith("of edema to enhancing tumor")
+    assert second.proposal.endswith("of edema")
+
+
+def test_no_edema_is_proposed_where_the_sequences_cannot_show_it(model):
+    mask, probabilities = model
+    places = Review(mask * 0, mask * 0, probabilities, segments=(Label.NECROSIS, Label.ENHANCING)).places()
+    assert places
+    assert all("enhancing" in place.proposal for place in places)
 
 
 def test_the_other_networks_disagreement_is_doubt(model):
