@@ -6,8 +6,11 @@ from enum import StrEnum
 class LabelConvention(StrEnum):
     """What the values of a mask file mean. BraTS 2018's are also those of 2017 to 2021, and this project's own.
 
+    Args:
+        value: `brats2018`, `brats2023`, `brats2024` or `decathlon`.
+
     Example:
-        >>> LabelConvention("decathlon").description
+        >>> bratskit.LabelConvention("decathlon").description
         '1 edema, 2 necrosis, 3 enhancing'
     """
 

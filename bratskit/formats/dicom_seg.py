@@ -1,61 +1,162 @@
-"""DICOM Segmentation, through highdicom."""
+"""DICOM Segmentation: one binary frame for each slice of each structure."""
 
-import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import highdicom as hd
 import numpy as np
 from pydicom.dataset import Dataset
-from pydicom.sr.codedict import codes
+from pydicom.tag import Tag
+from pydicom.uid import SegmentationStorage
+from skimage.color import rgb2lab
 
-from bratskit import __version__
+from bratskit.formats.dicom_objects import (
+    SEGMENTS_DESCRIPTION,
+    coded,
+    decimals,
+    image_reference,
+    item,
+    long_string,
+    new_object,
+    new_uid,
+    orientation_of,
+    pixel_measures,
+    slices_by_series,
+)
 from bratskit.formats.dicom_source import SourceSeries
-from bratskit.segmentation.labels import BRAIN, CATEGORY, Code, Label
+from bratskit.formats.structures import Authorship, ExportStructure
+from bratskit.segmentation.labels import BRAIN, Code
 
-SERIES_DESCRIPTION = "Glioma segments (research use only)"
-
-# highdicom's warnings about malformed values quote the patient's name.
-warnings.filterwarnings("ignore", module="highdicom")
-
-
-def _concept(code: Code) -> hd.sr.CodedConcept:
-    return hd.sr.CodedConcept(code.value, code.scheme, code.meaning)
+_SERIES_NUMBER = 9001
+_SEGMENTATION = Code("DCM", "113076", "Segmentation")
+_SOURCE_IMAGE = Code("DCM", "121322", "Source image for image processing operation")
 
 
-def dicom_seg(source: SourceSeries, labels: list[Label], model: str, is_edited: bool) -> Dataset:
-    algorithm = hd.AlgorithmIdentificationSequence(f"bratskit {model}", codes.DCM.ArtificialIntelligence, __version__)
-    descriptions = [
-        hd.seg.SegmentDescription(
-            number,
-            label.display_name,
-            _concept(CATEGORY),
-            _concept(label.code),
-            "SEMIAUTOMATIC" if is_edited else "AUTOMATIC",
-            algorithm,
-            anatomic_regions=[_concept(BRAIN)],
-            display_color=hd.color.CIELabColor.from_rgb(*label.colour),
-        )
-        for number, label in enumerate(labels, 1)
-    ]
-    numbers = np.zeros(max(Label) + 1, np.uint8)
-    numbers[labels] = np.arange(1, len(labels) + 1)
-    # highdicom wants the slices in the order of the source's own frames.
-    order = np.argsort([frame.index for frame in source.frames], kind="stable")
-    headers = list({id(source.headers[z]): source.headers[z] for z in order}.values())
-    planes = [hd.PlanePositionSequence("PATIENT", source.frames[z].numbers("ImagePositionPatient")) for z in order]
-    return hd.seg.Segmentation(
-        headers,
-        numbers[source.labels[order]],
-        "BINARY",
-        descriptions,
-        series_instance_uid=hd.UID(),
-        series_number=9001,
-        sop_instance_uid=hd.UID(),
-        instance_number=1,
-        manufacturer="bratskit",
-        manufacturer_model_name="bratskit",
-        software_versions=__version__,
-        device_serial_number="0",
-        series_description=SERIES_DESCRIPTION,
-        specific_character_set="ISO_IR 192",
-        plane_positions=planes,
+@dataclass(frozen=True)
+class _Frame:
+    segment_number: int
+    z: int
+    pixels: np.ndarray
+
+
+def dicom_seg(source: SourceSeries, structures: Sequence[ExportStructure], algorithm: str) -> Dataset:
+    """The structures as segments, numbered from 1. `source.grid` covers them; `algorithm` names their maker."""
+    source.require_references()
+    frames = []
+    taken = np.zeros(source.grid.shape, bool)
+    do_overlap = False
+    for number, structure in enumerate(structures, 1):
+        voxels = structure.voxels_on(source.grid)
+        do_overlap |= bool(taken[voxels].any())
+        taken |= voxels
+        occupied = np.flatnonzero(voxels.any((1, 2))).tolist()
+        frames += [_Frame(number, z, voxels[z].copy()) for z in occupied]
+    # Some readers look for the source images in the first frame only, so frames beyond the series come last.
+    frames.sort(key=lambda frame: source.slice_at(frame.z) is None)
+
+    dataset = new_object(source, SegmentationStorage, "SEG", _SERIES_NUMBER, SEGMENTS_DESCRIPTION)
+    shared = item(
+        PixelMeasuresSequence=[pixel_measures(source.grid)],
+        PlaneOrientationSequence=[item(ImageOrientationPatient=orientation_of(source.grid))],
     )
+    content = item(
+        ImageType=["DERIVED", "PRIMARY"],
+        ContentDate=dataset.InstanceCreationDate,
+        ContentTime=dataset.InstanceCreationTime,
+        ContentLabel="GLIOMA",
+        ContentDescription=SEGMENTS_DESCRIPTION,
+        ContentCreatorName="",
+        SegmentationType="BINARY",
+        SegmentsOverlap="YES" if do_overlap else "NO",
+        SegmentSequence=[_segment(number, structure, algorithm) for number, structure in enumerate(structures, 1)],
+        ReferencedSeriesSequence=_referenced_series(source),
+        SharedFunctionalGroupsSequence=[shared],
+        PerFrameFunctionalGroupsSequence=_frame_groups(source, frames),
+    )
+    dataset.update(content)
+    dataset.update(_dimensions())
+    dataset.update(_pixels(np.stack([frame.pixels for frame in frames])))
+    return dataset
+
+
+def _segment(number: int, structure: ExportStructure, algorithm: str) -> Dataset:
+    segment = item(
+        SegmentNumber=number,
+        SegmentLabel=long_string(structure.name),
+        SegmentedPropertyCategoryCodeSequence=coded(structure.category),
+        SegmentedPropertyTypeCodeSequence=coded(structure.code),
+        AnatomicRegionSequence=coded(BRAIN),
+        SegmentAlgorithmType=structure.authorship.value,
+        RecommendedDisplayCIELabValue=_cielab(structure.colour),
+    )
+    if structure.authorship is not Authorship.READER:
+        segment.SegmentAlgorithmName = long_string(algorithm)
+    return segment
+
+
+def _cielab(colour: tuple[int, int, int]) -> list[int]:
+    """DICOM spreads L (0 to 100), and a and b (-128 to 127), over 16 bits."""
+    lightness, a, b = rgb2lab(np.array(colour) / 255)
+    shares = (lightness / 100, (a + 128) / 255, (b + 128) / 255)
+    return [round(share * 0xFFFF) for share in shares]
+
+
+def _referenced_series(source: SourceSeries) -> list[Dataset]:
+    referenced = []
+    for series_uid, slices in slices_by_series(source).items():
+        files = {each.instance_uid: replace(each, frame_number=None) for each in slices}
+        instances = [image_reference(file) for file in files.values()]
+        referenced.append(item(SeriesInstanceUID=series_uid, ReferencedInstanceSequence=instances))
+    return referenced
+
+
+def _frame_groups(source: SourceSeries, frames: list[_Frame]) -> list[Dataset]:
+    planes = sorted({frame.z for frame in frames})
+    return [_frame_group(source, frame, planes.index(frame.z) + 1) for frame in frames]
+
+
+def _frame_group(source: SourceSeries, frame: _Frame, position_number: int) -> Dataset:
+    derivations = []
+    if source_slice := source.slice_at(frame.z):
+        image = image_reference(source_slice)
+        image.PurposeOfReferenceCodeSequence = coded(_SOURCE_IMAGE)
+        image.SpatialLocationsPreserved = "YES" if source.grid.size[:2] == source.own_grid.size[:2] else "NO"
+        derivations.append(item(SourceImageSequence=[image], DerivationCodeSequence=coded(_SEGMENTATION)))
+    return item(
+        DerivationImageSequence=derivations,
+        FrameContentSequence=[item(DimensionIndexValues=[frame.segment_number, position_number])],
+        PlanePositionSequence=[item(ImagePositionPatient=decimals(source.plane_origin(frame.z)))],
+        SegmentIdentificationSequence=[item(ReferencedSegmentNumber=frame.segment_number)],
+    )
+
+
+def _dimensions() -> Dataset:
+    """Frames are indexed by segment, and then by position."""
+    uid = new_uid()
+    groups = {
+        "ReferencedSegmentNumber": "SegmentIdentificationSequence",
+        "ImagePositionPatient": "PlanePositionSequence",
+    }
+    indices = [
+        item(DimensionOrganizationUID=uid, DimensionIndexPointer=Tag(keyword), FunctionalGroupPointer=Tag(group))
+        for keyword, group in groups.items()
+    ]
+    return item(DimensionOrganizationSequence=[item(DimensionOrganizationUID=uid)], DimensionIndexSequence=indices)
+
+
+def _pixels(frames: np.ndarray) -> Dataset:
+    """One bit a voxel, with no padding between frames."""
+    count, rows, columns = frames.shape
+    pixels = item(
+        NumberOfFrames=count,
+        Rows=rows,
+        Columns=columns,
+        SamplesPerPixel=1,
+        PhotometricInterpretation="MONOCHROME2",
+        BitsAllocated=1,
+        BitsStored=1,
+        HighBit=0,
+        PixelRepresentation=0,
+        LossyImageCompression="00",
+    )
+    pixels.add_new("PixelData", "OB", np.packbits(frames, bitorder="little").tobytes())
+    return pixels
