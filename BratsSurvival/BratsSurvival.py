@@ -18,7 +18,7 @@ class BratsSurvival(ScriptedLoadableModule):
         parent.contributors = ["The bratskit developers"]
         parent.helpText = _(
             "Computes a glioma's radiomic features and, for a newly diagnosed adult glioblastoma, a survival "
-            "category with its measured accuracy. Research software, not a medical device."
+            "curve with its measured accuracy. Research software, not a medical device."
         )
         parent.acknowledgementText = _("Fitted on the public UPENN-GBM, UCSF-PDGM and BraTS cohorts.")
 

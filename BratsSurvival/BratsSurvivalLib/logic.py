@@ -16,6 +16,7 @@ from bratskit.formats.feature_table import save_feature_table
 from bratskit.segmentation.changes import mask_digest
 from bratskit.segmentation.labels import Label
 from bratskit.study.sequences import Sequence
+from bratskit.survival.estimate_record import Estimate
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
 from BratsSegmenterLib.logic import SegmenterLogic
@@ -27,16 +28,20 @@ from BratsSegmenterLib.scene.geometry import Node, grid_of
 from BratsSegmenterLib.scene.patient import patient_of, set_patient
 
 SEGMENTATION = "segmentation"
-_FOLLOWED, _TABLE = "followed", "features"
+_FOLLOWED = "followed"
+_TABLE = "features"
 
 
 class SurvivalLogic:
+    """The chosen segmentation's features and survival estimate. Both are kept in the scene."""
+
     def __init__(self, environment: Environment | None = None) -> None:
         self.worker = Worker(environment or Environment(sys.executable))
         self.parameters = Parameters("BratsSurvival", {"estimator": Estimator.POOLED, "params": ""})
 
     @property
     def segmentation(self) -> Node | None:
+        """The chosen segmentation node."""
         return self.parameters.reference(SEGMENTATION)
 
     def _chosen(self) -> Node:
@@ -52,6 +57,7 @@ class SurvivalLogic:
             self.choose(case.node)
 
     def choose(self, segmentation: Node | None) -> None:
+        """Take a segmentation. One that the segmenter did not make gets the volumes that seem to be its own."""
         self.parameters.set_reference(SEGMENTATION, segmentation)
         if segmentation and not Case.is_one(segmentation) and not self.volumes:
             for sequence, volume in SegmenterLogic().volumes.items() or inputs.guess_by_name().items():
@@ -63,6 +69,7 @@ class SurvivalLogic:
         return {s: volume for s in Sequence if self.segmentation and (volume := Case(self.segmentation).input(s))}
 
     def choose_volume(self, sequence: Sequence, volume: Node | None) -> None:
+        """Say what the segmentation was drawn on. A DICOM volume also gives the age, if that is unknown."""
         node = self._chosen()
         Case(node).set_input(sequence, volume)
         patient = patient_of(node)
@@ -79,6 +86,7 @@ class SurvivalLogic:
         )
 
     def map_segment(self, label: Label, segment_id: str) -> None:
+        """Make a segment, or none with an empty ID, stand for a part of the tumor."""
         others = {key: own for key, own in self.labels.items() if own is not label}
         nodes.remember(self._chosen(), "Mapping", others | ({segment_id: label} if segment_id else {}))
 
@@ -99,10 +107,11 @@ class SurvivalLogic:
             if not Case.is_one(self.segmentation)
         ]
         patient = patient_of(self._chosen())
+        # Markers that are unknown are left out, as they are in a scene of format 1.
+        markers = [finding for name, finding in patient.known_findings.items() if name != "resection"]
         facts = (
             mask_digest(mask),
-            # Findings that are unknown are left out, as they are in a scene of format 1.
-            [patient.age, patient.resection, *(f for f in (patient.mgmt, patient.idh) if f != "unknown")],
+            [patient.age, patient.resection, *markers, *patient.covariates.items()],
             str(self.parameters["estimator"]),
             self.parameters["params"],
             volumes,
@@ -110,6 +119,7 @@ class SurvivalLogic:
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
     def compute(self, done: Callable[[], object] = lambda: None) -> None:
+        """Start the worker on the features and the estimate. `done` is called once they are in the scene."""
         node = self._chosen()
         mask = self._mask()
         case = SegmenterLogic().case_of(node)
@@ -144,22 +154,33 @@ class SurvivalLogic:
         return self.segmentation and nodes.recall(self.segmentation, "Survival")
 
     @property
+    def estimate(self) -> Estimate | None:
+        """The last estimate, if there was one."""
+        stored = self.result["estimate"] if self.result else None
+        return Estimate.from_json(stored) if isinstance(stored, dict) else None
+
+    @property
     def table(self) -> Node | None:
+        """The table node of the features."""
         return self.segmentation and self.segmentation.GetNodeReference(_TABLE)
 
     @property
     def is_stale(self) -> bool:
+        """Whether the mask, the patient or a choice has changed since the result was computed."""
         try:
             return bool(self.result and self.result["fingerprint"] != self._fingerprint(self._mask()))
         except BratsError:
             return True
 
     def export_csv(self, path: Path) -> None:
+        """Write the features and the estimate as one row."""
         result = self.result
         if not result or self.is_stale:
             raise BratsError("Compute the features of the mask as it is now first.")
-        estimate = result["estimate"] if isinstance(result["estimate"], dict) else {}
-        survival = {
-            f"survival_{key}": estimate[key] for key in ("category", "probability_long", "days", "model") if estimate
-        }
-        save_feature_table(path, [result["features"] | survival], result["settings"])
+        row = dict(result["features"])
+        if estimate := self.estimate:
+            row["survival_category"] = estimate.category.value
+            row["survival_probability_long"] = estimate.probability_long
+            row["survival_days"] = estimate.days
+            row["survival_model"] = estimate.model
+        save_feature_table(path, [row], result["settings"])

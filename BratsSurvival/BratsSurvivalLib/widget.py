@@ -1,5 +1,6 @@
 """The BratsSurvival panel."""
 
+from dataclasses import replace
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -14,38 +15,55 @@ from bratskit.base.choices import Estimator
 from bratskit.segmentation.labels import TUMOR_PARTS, Label
 from bratskit.study.sequences import Sequence
 from bratskit.survival.estimate_record import Estimate
+from bratskit.survival.patient import Idh, Mgmt
 from bratskit.survival.plot import survival_svg
 from BratsSegmenterLib.controls import fill_combo, load_ui, resection_names, select, show_patient, store_patient
 from BratsSegmenterLib.module_widget import SEGMENTATION_EVENTS, ModuleWidget, application_environment
 from BratsSegmenterLib.scene.case import Case
+from BratsSegmenterLib.scene.patient import patient_of, set_patient
 from BratsSurvivalLib.logic import SurvivalLogic
+
+# The chance and the median stand above the curve, and the rest of the wording below it.
+_HEADLINE_ROWS = 2
 
 
 class SurvivalWidget(ModuleWidget):
+    """Shows what `SurvivalLogic` holds, and passes the user's choices to it."""
+
     def setup(self) -> None:
         super().setup()
         self.logic = SurvivalLogic(application_environment())
         self.setup_status(self.logic.worker)
-        ui = self.ui = load_ui(self.resourcePath("UI/BratsSurvival.ui"), self.layout)
-        self.selectors = {sequence: getattr(ui, f"{sequence}Selector") for sequence in Sequence}
-        self.combos = {label: getattr(ui, f"{label.key}Combo") for label in TUMOR_PARTS}
+        self.ui = load_ui(self.resourcePath("UI/BratsSurvival.ui"), self.layout)
+        self.selectors = {sequence: getattr(self.ui, f"{sequence}Selector") for sequence in Sequence}
+        self.combos = {label: getattr(self.ui, f"{label.key}Combo") for label in TUMOR_PARTS}
+        self._fill_choices()
+        self._connect()
+
+    def _fill_choices(self) -> None:
+        ui = self.ui
         fill_combo(ui.resectionCombo, resection_names())
         fill_combo(
-            ui.estimatorCombo,
-            {Estimator.POOLED: _("Age, volumes and resection"), Estimator.PAPER: _("Radiomics, as in Baid et al.")},
+            ui.mgmtCombo,
+            {Mgmt.UNKNOWN: _("Unknown"), Mgmt.METHYLATED: _("Methylated"), Mgmt.UNMETHYLATED: _("Unmethylated")},
         )
+        fill_combo(ui.idhCombo, {Idh.UNKNOWN: _("Unknown"), Idh.WILDTYPE: _("Wildtype"), Idh.MUTANT: _("Mutant")})
+        fill_combo(
+            ui.estimatorCombo,
+            {Estimator.POOLED: _("Age, findings, size and shape"), Estimator.PAPER: _("Radiomics, as in Baid et al.")},
+        )
+
+    def _connect(self) -> None:
+        ui = self.ui
         self.on(ui.segmentationSelector.nodeActivated, lambda: self.logic.choose(ui.segmentationSelector.currentNode()))
         for sequence, selector in self.selectors.items():
             self.on(selector.nodeActivated, partial(self._choose_volume, sequence))
         for label, combo in self.combos.items():
             self.on(combo.activated, partial(self._map_segment, label))
-        for signal in (
-            ui.ageSpin.valueChanged,
-            ui.resectionCombo.activated,
-            ui.estimatorCombo.activated,
-            ui.paramsEdit.editingFinished,
-        ):
-            self.on(signal, self._store_options)
+        for combo in (ui.resectionCombo, ui.mgmtCombo, ui.idhCombo, ui.estimatorCombo):
+            self.on(combo.activated, self._store_options)
+        self.on(ui.ageSpin.valueChanged, self._store_options)
+        self.on(ui.paramsEdit.editingFinished, self._store_options)
         self.on(ui.computeButton.clicked, self._compute, needs_worker=True)
         self.on(ui.exportButton.clicked, self._export)
 
@@ -56,13 +74,12 @@ class SurvivalWidget(ModuleWidget):
         self.logic.map_segment(label, self.combos[label].currentData)
 
     def _store_options(self) -> None:
-        ui, parameters = self.ui, self.logic.parameters
-        parameters["estimator"], parameters["params"] = (
-            ui.estimatorCombo.currentData,
-            ui.paramsEdit.text.strip().strip('"'),
-        )
-        if self.logic.segmentation:
-            store_patient(ui, self.logic.segmentation)
+        ui = self.ui
+        self.logic.parameters["estimator"] = ui.estimatorCombo.currentData
+        self.logic.parameters["params"] = ui.paramsEdit.text.strip().strip('"')
+        if node := self.logic.segmentation:
+            store_patient(ui, node)
+            set_patient(node, replace(patient_of(node), mgmt=ui.mgmtCombo.currentData, idh=ui.idhCombo.currentData))
 
     def _compute(self) -> None:
         self._store_options()
@@ -74,46 +91,61 @@ class SurvivalWidget(ModuleWidget):
             self.say(_("Wrote {path}.").format(path=path))
 
     def refresh(self) -> None:
-        logic, ui = self.logic, self.ui
+        logic = self.logic
+        ui = self.ui
         logic.follow_segmenter()
-        node: Any = logic.segmentation
+        node = logic.segmentation
         self.watch([(logic.parameters.node, (vtk.vtkCommand.ModifiedEvent,)), (node, SEGMENTATION_EVENTS)])
-        ui.segmentationSelector.setCurrentNode(node)
         select(ui.estimatorCombo, logic.parameters["estimator"])
         if not ui.paramsEdit.focus:
             ui.paramsEdit.setText(logic.parameters["params"])
-        ui.volumeGroup.setVisible(
-            bool(node) and not (Case.is_one(node) and node.GetNodeReference(Case(node).reference.value))
-        )
         ui.patientGroup.setEnabled(bool(node))
         ui.computeButton.setEnabled(bool(node) and not self.is_busy)
-        segmentation = node and node.GetSegmentation()
-        names = {key: segmentation.GetSegment(key).GetName() for key in segmentation.GetSegmentIDs()} if node else {}
-        segment_of = {label: key for key, label in logic.labels.items()} if node else {}
-        for label, combo in self.combos.items():
-            fill_combo(combo, {"": _("None")} | names)
-            select(combo, segment_of.get(label, ""))
-        for sequence, selector in self.selectors.items():
-            selector.setCurrentNode(logic.volumes.get(sequence))
+        self._show_inputs(node)
         if node:
             show_patient(ui, node)
+            select(ui.mgmtCombo, patient_of(node).mgmt)
+            select(ui.idhCombo, patient_of(node).idh)
         self._show_result(logic.result, logic.is_stale)
 
+    def _show_inputs(self, node: Any) -> None:
+        self.ui.segmentationSelector.setCurrentNode(node)
+        names = {"": _("None")}
+        segment_of = {}
+        needs_volumes = False
+        if node:
+            segmentation = node.GetSegmentation()
+            names |= {key: segmentation.GetSegment(key).GetName() for key in segmentation.GetSegmentIDs()}
+            segment_of = {label: key for key, label in self.logic.labels.items()}
+            needs_volumes = not (Case.is_one(node) and node.GetNodeReference(Case(node).reference.value))
+        for label, combo in self.combos.items():
+            fill_combo(combo, names)
+            select(combo, segment_of.get(label, ""))
+        self.ui.volumeGroup.setVisible(needs_volumes)
+        for sequence, selector in self.selectors.items():
+            selector.setCurrentNode(self.logic.volumes.get(sequence))
+
     def _show_result(self, result: dict[str, Any] | None, is_stale: bool) -> None:
-        ui, estimate = self.ui, result and result["estimate"]
+        ui = self.ui
         ui.staleLabel.setVisible(is_stale)
         ui.resultGroup.setEnabled(bool(result) and not is_stale)
         ui.featureTable.setMRMLTableNode(self.logic.table)
         ui.featureTable.resizeColumnsToContents()
-        ui.plotLabel.setVisible(isinstance(estimate, dict))
-        if result and isinstance(estimate, dict):
-            ui.estimateLabel.setText(
-                "".join(
-                    f"<p><b>{escape(heading)}:</b> {escape(text)}</p>" for heading, text in result["wording"].items()
-                )
-            )
-            with TemporaryDirectory() as folder:
-                Path(folder, "plot.svg").write_text(survival_svg(Estimate.from_json(estimate)), "utf-8")
-                ui.plotLabel.setPixmap(qt.QPixmap(str(Path(folder, "plot.svg"))))
+        estimate = self.logic.estimate
+        ui.plotLabel.setVisible(bool(estimate))
+        ui.detailsLabel.setVisible(bool(estimate))
+        if not result:
+            ui.estimateLabel.setText("")
+        elif not estimate:
+            ui.estimateLabel.setText(escape(result["estimate"] or _("Give the age for a survival estimate.")))
         else:
-            ui.estimateLabel.setText(escape(estimate or _("Give the age for a survival estimate.")) if result else "")
+            self._show_estimate(estimate, result["wording"])
+
+    def _show_estimate(self, estimate: Estimate, wording: dict[str, str]) -> None:
+        rows = [f"<p><b>{escape(heading)}:</b> {escape(text)}</p>" for heading, text in wording.items()]
+        self.ui.estimateLabel.setText("".join(rows[:_HEADLINE_ROWS]))
+        self.ui.detailsLabel.setText("".join(rows[_HEADLINE_ROWS:]))
+        with TemporaryDirectory() as folder:
+            plot = Path(folder, "plot.svg")
+            plot.write_text(survival_svg(estimate), "utf-8")
+            self.ui.plotLabel.setPixmap(qt.QPixmap(str(plot)))

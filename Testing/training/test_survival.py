@@ -188,6 +188,7 @@ def test_the_manuals_commands_account_for_each_column_and_use_the_radiomics(manu
     stored = (folder / "model" / "survival.json").read_text()
     assert "Doe" not in stored
     assert {"Sex=f", "mgmt=methylated", "t1ce_et_original_glcm_Contrast"} <= set(json.loads(stored)["scorer"]["inputs"])
+    assert "Patient: 60 years, MGMT methylated, Sex f" in estimate
     assert "In 90 patients of its own cohort" in estimate
 
 
@@ -214,6 +215,8 @@ def test_a_covariate_counts_in_the_product_as_it_did_in_the_cohort(manual_run, c
     assert chance(Sex="M")["influences"][-1]["probability_change"] < -0.1
     with pytest.raises(BratsError, match="one of f, m, not 'woman'"):
         chance(Sex="woman")
+    with pytest.raises(BratsError, match="no covariate 'Gender'"):
+        chance(Gender="F")
 
 
 def test_a_second_run_does_not_replace_the_model_unasked(manual_run):

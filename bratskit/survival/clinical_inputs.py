@@ -50,17 +50,20 @@ def version_1_inputs(patient: Patient) -> dict[str, float]:
 
 
 def checked_covariates(given: Mapping[str, str | float], covariates: Covariates) -> dict[str, str | float]:
-    """What a user gave, in the model's own spelling. A mistyped name or level must not pass as unknown."""
-    names = {name.casefold(): name for name in covariates}
-    checked: dict[str, str | float] = {}
-    for typed, value in given.items():
-        name = names.get(typed.strip().casefold())
-        if name is None:
-            raise BratsError(
-                f"The survival model has no covariate '{typed}'. It has {', '.join(covariates) or 'none'}."
-            )
+    """Those of a patient's covariates that a model has, in its own spelling.
+
+    The others may be meant for another model. But a mistyped name or level must not pass as unknown.
+    """
+    by_name = {typed.strip().casefold(): value for typed, value in given.items()}
+    known_names = {name.casefold() for name in covariates}
+    strangers = [typed for typed in given if typed.strip().casefold() not in known_names]
+    if strangers and known_names - by_name.keys():
+        raise BratsError(f"The survival model has no covariate '{strangers[0]}'. It has {', '.join(covariates)}.")
+    checked = {}
+    for name, levels in covariates.items():
+        value = by_name.get(name.casefold(), UNKNOWN)
         if level_of(value) not in ("", UNKNOWN):
-            checked[name] = _checked_value(name, value, covariates[name])
+            checked[name] = _checked_value(name, value, levels)
     return checked
 
 
@@ -70,7 +73,7 @@ def _checked_value(name: str, value: str | float, levels: list[str]) -> str | fl
             raise BratsError(f"The survival model knows {name} as one of {', '.join(levels)}, not '{value}'.")
         return level_of(value)
     try:
-        number = float(value)
+        number = float(str(value).replace(",", "."))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):

@@ -37,7 +37,29 @@ def estimate_survival(
     idh: Idh | str = Idh.UNKNOWN,
     covariates: Mapping[str, str | float] | None = None,
 ) -> dict[str, Any]:
-    """`estimate_patient` with plain values in and out. docs/survival.md lists the keys."""
+    """One patient's survival from a bare mask, as plain data. `Exam.survival` gives the same as a record.
+
+    Args:
+        mask: The labels of a scan before surgery, on any grid.
+        age: In years.
+        resection: `gtr`, `str`, `biopsy` or `unknown`.
+        estimator: `pooled`, `paper`, or the file of your own model.
+        images: The aligned sequences, or a function that gives them. Only a model that uses texture needs them.
+        mgmt: `methylated`, `unmethylated` or `unknown`.
+        idh: `wildtype`, `mutant` or `unknown`.
+        covariates: Further columns that your own model was fitted on, such as `{"Sex": "F"}`.
+
+    Returns:
+        The keys that docs/survival.md lists. `probability_long` is the chance of 300 days or more.
+
+    Raises:
+        BratsError: Saying why, for a patient unlike those that the model was fitted on.
+
+    Example:
+        >>> estimate = bratskit.estimate_survival(exam.labels, age=61, resection="gtr", mgmt="methylated")
+        >>> estimate["probability_long"] > estimate["age_alone"]["probability_long"]
+        True
+    """
     findings: dict[str, Any] = {"resection": resection, "mgmt": mgmt, "idh": idh}
     patient = Patient(age, covariates=covariates or {}, **findings)
     return estimate_patient(mask, patient, estimator, images).as_json()
@@ -46,18 +68,10 @@ def estimate_survival(
 def estimate_patient(
     mask: sitk.Image, patient: Patient, estimator: str | Path = Estimator.POOLED, images: ImageSource = None
 ) -> Estimate:
-    """One patient's survival, from the mask of a scan before surgery.
-
-    Args:
-        mask: The tumor's labels, on any grid.
-        patient: The age, and whichever findings are known.
-        estimator: A shipped model's name, or the file of a researcher's own.
-        images: The aligned sequences, or a function that gives them. Only a model that uses texture needs them.
-
-    Raises:
-        BratsError: Saying why, for a patient unlike those that the model was fitted on.
-    """
+    """The estimate as a record. The arguments and refusals are those of `estimate_survival`."""
     model = load_model(estimator)
+    weighed = {name.casefold() for name in model.covariates}
+    ignored_covariates = [name for name in patient.covariates if name.strip().casefold() not in weighed]
     patient = replace(patient, covariates=checked_covariates(patient.covariates, model.covariates))
     eligibility.check_age(patient.age)
     eligibility.check_findings(model, patient)
@@ -78,7 +92,7 @@ def estimate_patient(
         age_alone=_outlook(by_age),
         influences=_influences(model, tumor, patient),
         patient=patient,
-        assumptions=_assumptions(model, patient, row[0]),
+        assumptions=_assumptions(model, patient, row[0], ignored_covariates),
         model=model.card.get("name", "your own"),
         accuracy=model.card.get("accuracy_in_words", "This model's accuracy has not been measured."),
         curves=Curves(_CURVE_DAYS.tolist(), _alive(curves), _alive(by_age), _alive(model.cohort_curve())),
@@ -137,10 +151,11 @@ def _influences(model: SurvivalModel, tumor: dict[str, float], patient: Patient)
     return influences
 
 
-def _assumptions(model: SurvivalModel, patient: Patient, row: np.ndarray) -> list[str]:
+def _assumptions(model: SurvivalModel, patient: Patient, row: np.ndarray, ignored_covariates: list[str]) -> list[str]:
     assumptions = [model.card.get("assumes", _GLIOBLASTOMA), "a pre-operative scan", "days counted from surgery"]
     used = {fact_of(name) for name in model.scorer.inputs}
-    if unused := [FINDING_NAMES[name] for name in patient.findings if name not in used]:
+    unused = [FINDING_NAMES[name] for name in patient.findings if name not in used] + ignored_covariates
+    if unused:
         assumptions.append(f"this model takes no account of {' or '.join(unused)}")
     unknown = [FINDING_NAMES[name] for name in patient.findings if name in used - patient.known_findings.keys()]
     unknown += [name for name in model.covariates if name not in patient.covariates]

@@ -34,9 +34,17 @@ FINDING_NAMES = {"resection": "resection", "mgmt": "MGMT", "idh": "IDH"}
 class Patient:
     """The clinical facts of a survival estimate. The findings may also be given as their strings.
 
-    Attributes:
+    Args:
         age: In years, at surgery. Without it there is no estimate.
+        resection: `gtr`, `str`, `biopsy` or `unknown`.
+        mgmt: `methylated`, `unmethylated` or `unknown`.
+        idh: `wildtype`, `mutant` or `unknown`.
         covariates: Further columns that a researcher's own model was fitted on, such as `{"Sex": "F"}`.
+
+    Example:
+        >>> patient = bratskit.Patient(age=61, resection="gtr", mgmt="methylated")
+        >>> [influence.input for influence in exam.survival(patient).influences]
+        ['tumor', 'resection', 'mgmt']
     """
 
     age: float | None = None

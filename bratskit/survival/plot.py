@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS, Estimate
 
 # The area inside the axes, and the margins around it, in pixels.
-_WIDTH = 360
+_WIDTH = 325
 _HEIGHT = 150
 _LEFT = 58
 _TOP = 12
 _RIGHT = 10
 _BOTTOM = 40
-_LEGEND_X = 205
+_LEGEND_X = 175
 _LEGEND_ROW = 15
 _PATIENT_COLOUR = "#0b5cad"
 
@@ -42,7 +42,7 @@ def survival_svg(estimate: Estimate) -> str:
         legend_y = _LEGEND_ROW * (len(lines) - 1 - index)
         parts.append(f'<path d="M{"L".join(points)}M{_LEGEND_X} {legend_y}h26" fill="none" {line.style}/>')
         parts.append(_text(_LEGEND_X + 32, legend_y + 4, "start", line.name))
-    parts += _mark(LONG_SURVIVAL_DAYS * per_day, estimate.probability_long)
+    parts += _mark(LONG_SURVIVAL_DAYS * per_day, estimate)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="{-_LEFT} {-_TOP} {width} {height}" font-family="sans-serif" font-size="11">{"".join(parts)}</svg>'
@@ -61,12 +61,16 @@ def _axes(last_day: int, per_day: float) -> list[str]:
     ]
 
 
-def _mark(x: float, chance: float) -> list[str]:
-    """A falling curve leaves room below and to the left of each of its points."""
-    label_y = min(_y(chance) + 17, _HEIGHT - 3)
-    label = _text(x - 6, label_y, "end", f"{chance:.0%}")
+def _mark(x: float, estimate: Estimate) -> list[str]:
+    """A falling curve leaves room above right and below left. The label takes the side away from age alone."""
+    y = _y(estimate.probability_long)
+    percent = f"{estimate.probability_long:.0%}"
+    if estimate.probability_long >= estimate.age_alone.probability_long:
+        label = _text(x + 6, max(y - 5, 0), "start", percent)
+    else:
+        label = _text(x - 6, min(y + 15, _HEIGHT - 3), "end", percent)
     return [
-        f'<circle cx="{x:.1f}" cy="{_y(chance):.1f}" r="4" fill="{_PATIENT_COLOUR}"/>',
+        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{_PATIENT_COLOUR}"/>',
         f'<g fill="{_PATIENT_COLOUR}" font-weight="bold">{label}</g>',
     ]
 

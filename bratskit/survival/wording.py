@@ -24,7 +24,7 @@ def describe_estimate(estimate: Estimate) -> dict[str, str]:
     by_age = estimate.age_alone
     classes = [f"{_CLASS_WORDS[name]} {share:.0%}" for name, share in estimate.three_class_probabilities.items()]
     return {
-        "Chance of 300 days or more": f"{estimate.probability_long:.0%}",
+        "Chance of living 300 days or more": f"{estimate.probability_long:.0%}",
         "Median survival": f"{estimate.days} days; {INTERVAL_COVERAGE:.0%} of such patients live {low} to {high} days",
         "Patient": _patient_words(estimate.patient),
         "Age alone": f"{by_age.probability_long:.0%} chance, median {by_age.days} days",

@@ -135,11 +135,10 @@ def test_a_patient_unlike_the_cohorts_gets_no_estimate_and_the_reason(mask, age,
         estimate_survival(mask, age)
 
 
-def test_a_mistyped_fact_is_refused_and_does_not_pass_as_unknown():
+def test_a_mistyped_or_unused_fact_does_not_pass_in_silence():
     with pytest.raises(BratsError, match="methylated, unmethylated, not 'meth'"):
         chance(mgmt="meth")
-    with pytest.raises(BratsError, match="no covariate 'Sex'"):
-        chance(covariates={"Sex": "F"})
+    assert "this model takes no account of Sex" in estimate_survival(TUMOR, 60, covariates={"Sex": "F"})["assumptions"]
 
 
 def test_a_version_1_model_gives_the_chances_that_0_1_0_gave():
@@ -161,7 +160,7 @@ def test_the_words_lead_with_the_chance_and_the_plot_marks_it():
     estimate = estimate_patient(TUMOR, Patient(61, "gtr", "methylated"))
     words = describe_estimate(estimate)
     percent = f"{estimate.probability_long:.0%}"
-    assert next(iter(words.items())) == ("Chance of 300 days or more", percent)
+    assert next(iter(words.items())) == ("Chance of living 300 days or more", percent)
     assert words["Patient"] == "61 years, gross total resection, MGMT methylated"
     assert "not known (IDH)" in words["Assumes"]
     assert all(term in words["Accuracy"] for term in ("sensitivity", "specificity", "age alone"))
@@ -191,12 +190,14 @@ def test_a_damaged_model_is_refused(tmp_path):
 
 def test_the_command_takes_the_age_from_dicom_or_asks_for_it(study_folder, saved_result, images, clean, tmp_path):
     estimate = json.loads(
-        command("survival", study_folder, "--segmentation", saved_result, "--age", 59, "--json").stdout
+        command(
+            "survival", study_folder, "--segmentation", saved_result, "--age", 59, "--mgmt", "Methylated", "--json"
+        ).stdout
     )
-    assert estimate == estimate_survival(clean.labels, 59)
+    assert estimate == estimate_survival(clean.labels, 59, mgmt="methylated")
     assert "--age" in refusal(command("survival", study_folder, "--segmentation", saved_result))
     write_exam(images, tmp_path)
-    text = command("survival", tmp_path, "--device", "cpu").stdout
+    text = command("survival", tmp_path, "--device", "cpu", "--mgmt", "methylated").stdout
     assert all(
         words in text
         for words in (f"{estimate['probability_long']:.0%}", "pre-operative", "days counted from surgery", "Age alone")
