@@ -149,7 +149,8 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
 
     def _poll(self) -> None:
         if self._installing:
-            (installation, action), self._installing = self._installing, None
+            installation, action = self._installing
+            self._installing = None
             if installation.poll():
                 self.say(self._worker.environment.gpu_note or "")
                 action()
@@ -168,14 +169,15 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
             Stage.PREPARE: _("Aligning, and finding the brain"),
             Stage.NETWORK: _("Running the network"),
             Stage.POSTPROCESS: _("Finishing the mask"),
+            Stage.WRITE: _("Writing"),
         }
-        stage, bar = self._worker.stage, self.status.progressBar
+        stage = self._worker.stage
+        doing = stages[stage] if stage else _("Working")
         self.status.progressRow.setVisible(self.is_busy)
-        self.status.stageLabel.setText(
-            _("Installing") if self._installing else stages[stage] if stage in stages else _("Working")
-        )
-        bar.setMaximum(len(Stage) if stage else 0)
-        bar.setValue(list(Stage).index(stage) + 1 if stage else 0)
+        self.status.cancelButton.setEnabled(stage is not Stage.WRITE)
+        self.status.stageLabel.setText(_("Installing") if self._installing else doing)
+        self.status.progressBar.setMaximum(len(Stage) if stage else 0)
+        self.status.progressBar.setValue(list(Stage).index(stage) + 1 if stage else 0)
         if self._worker.is_idle and not self._installing:
             self._poll_timer.stop()
         elif not self._poll_timer.active:
@@ -190,7 +192,12 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         if self._installing:
             self._installing[0].cancel()
         self._installing = None
-        self._worker.stop()
+        # Killed while it writes, the worker would leave the reader's work unsaved, and half a folder behind.
+        try:
+            if self._worker.stage is Stage.WRITE:
+                self._worker.wait()
+        finally:
+            self._worker.stop()
 
     def _on_scene_closing(self, *_arguments: Any) -> None:
         self.say("")

@@ -82,7 +82,7 @@ class SegmenterWidget(ModuleWidget):
         ui = self.ui
         segments.update_names(case.node, exam.labels)
         changed = exam.changed_ml
-        edited = _("Edited: {ml:.3f} mL differ from the first mask.").format(ml=changed)
+        edited = _("Edited: {ml:.2f} mL differ from the first mask.").format(ml=max(changed, 0.01))
         ui.changeLabel.setText(edited if changed else _("Not edited."))
         notes = not_counted(exam.work.extra_segments)
         for name, label in segments.counted_under_other_names(case.node).items():

@@ -119,7 +119,7 @@ def test_a_scene_of_format_1_opens_whole(widget):
     assert "Clears vessel: 4.5 mm, at 20.0 mm deep" in shown["plan"][0]
     assert (shown["plan"][1:], shown["margin"], shown["patient"][0]) == ((True, 1.5), ("core", 7), 59)
     assert widget.ui.reviewedBox.checked
-    assert "T2: DICOM series 5;" in widget.segment.ui.summaryLabel.text
+    assert "T2: DICOM series 5\n" in widget.segment.ui.summaryLabel.text
 
 
 def test_a_review_and_a_target_of_a_left_handed_result_survive_a_scene(exam, widget, tmp_path):

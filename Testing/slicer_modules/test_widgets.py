@@ -153,3 +153,18 @@ def test_survival_takes_any_segmentation_whose_segments_the_user_maps(app, volum
     widget.ui.ageSpin.setValue(70)
     settle(widget)
     assert widget.ui.staleLabel.visible
+
+
+def test_closing_the_scene_lets_a_save_finish(widget, saved_result, tmp_path):
+    click(widget, widget.segment.ui.openResultButton, pick=saved_result)
+    widget.logic.save_result(tmp_path / "saved")
+    while widget.logic.worker.is_busy and not widget.logic.worker.stage:
+        widget.logic.worker.poll()
+    slicer.mrmlScene.Clear()
+    assert [path.name for path in tmp_path.iterdir()] == ["saved"]
+
+
+def test_expert_options_are_folded_away(widget):
+    assert not widget.segment.ui.weightsEdit.visible
+    click(widget, widget.segment.ui.moreButton)
+    assert widget.segment.ui.weightsEdit.visible

@@ -82,13 +82,16 @@ class Jobs:
         return load_result(folder, mask=mask)
 
     def save_result(self, exam: Exam, folder: str, overwrite: bool) -> str:
+        self._on_stage(Stage.WRITE)
         save_result(exam, folder, overwrite=overwrite)
         return f"Wrote {folder}."
 
     def export(self, exam: Exam, form: str, output: str, options: dict[str, Any]) -> str:
+        self._on_stage(Stage.WRITE)
         return exam.export(form, output, **options)
 
     def report(self, exam: Exam, label: str, output: str) -> str:
+        self._on_stage(Stage.WRITE)
         exam.report(label).save(output)
         return f"Wrote {output}."
 

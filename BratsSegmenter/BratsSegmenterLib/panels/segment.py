@@ -99,15 +99,15 @@ class SegmentPanel(Panel):
 def _what_was_done(run: Run) -> str:
     lines = []
     for sequence, facts in run.sequences.items():
-        line = _("{sequence}: {source}; moved {translation_mm:.1f} mm, {rotation_degrees:.1f}°")
-        lines.append(line.format(sequence=sequence.display_name, source=facts.source, **vars(facts.motion)))
+        line = f"{sequence.display_name}: {facts.source}"
+        if facts.was_moved:
+            line += _("; realigned by {translation_mm:.1f} mm and {rotation_degrees:.1f}°").format(**vars(facts.motion))
+        lines.append(line)
     brain = (
         _("Brain: {ml:.0f} mL, skull removed") if run.skull_removed else _("Brain: {ml:.0f} mL, given without skull")
     )
     lines.append(brain.format(ml=run.brain_volume_ml))
     if run.model:
-        line = _("{model} in {seconds:.1f} s; {count} small component(s) removed")
-        lines.append(
-            line.format(model=run.model, seconds=sum(run.timings_s.values()), count=len(run.removed.components))
-        )
+        line = _("Segmented in {seconds:.1f} s; {count} speck(s) too small to count were dropped")
+        lines.append(line.format(seconds=sum(run.timings_s.values()), count=len(run.removed.components)))
     return "\n".join(lines)
