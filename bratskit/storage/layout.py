@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from bratskit.base.choices import DEFAULT_EXPORT_NAMES, ExportFormat, MaskFile
-from bratskit.segmentation.labels import MEMBERS
 from bratskit.study.sequences import Sequence
 
 MASK = MaskFile.SEG_NRRD.value
@@ -29,12 +28,13 @@ MEASUREMENTS = "measurements.json"
 SURVIVAL = "survival.json"
 FEATURES = "features.csv"
 
-_EXPORTS = [name for form, name in DEFAULT_EXPORT_NAMES.items() if form is not ExportFormat.STL]
-_SURFACES = [f"{DEFAULT_EXPORT_NAMES[ExportFormat.STL]}/{key}.stl" for key in (*MEMBERS, "brain")]
+SURFACES = DEFAULT_EXPORT_NAMES[ExportFormat.STL]
+BURNT_IN = DEFAULT_EXPORT_NAMES[ExportFormat.BURNT_IN]
+_EXPORTS = [name for name in DEFAULT_EXPORT_NAMES.values() if name not in (SURFACES, BURNT_IN)]
 # Files that belong to one result and that the next may lack, so that they must not outlive it.
 OPTIONAL = (
     *(REVIEW, READER, READER_ARRAYS, PROBABILITIES, DICOM_LINK, BRAIN_MASK, *ALIGNED_SEQUENCES.values()),
-    *(REPORT, MEASUREMENTS, SURVIVAL, FEATURES, "features.settings.json", *_EXPORTS, *_SURFACES),
+    *(REPORT, MEASUREMENTS, SURVIVAL, FEATURES, "features.settings.json", *_EXPORTS),
 )
 
 

@@ -14,6 +14,7 @@ from bratskit.base.files import check_writable, files_below, staged_folder, writ
 from bratskit.base.records import to_plain
 from bratskit.base.stages import Stage
 from bratskit.exam.exam import Exam
+from bratskit.exam.exported_files import exported_images, exported_surfaces
 from bratskit.formats.nrrd import write_nrrd
 from bratskit.formats.seg_nrrd import write_seg_nrrd
 from bratskit.segmentation.labels import BRATS_2023_ENHANCING
@@ -107,7 +108,9 @@ def _outdated_files(folder: Path) -> list[str]:
     if not (folder / layout.RECORD).is_dir():
         return []
     has_aligned = (folder / layout.BRAIN_MASK).is_file()
-    return [name for name in layout.OPTIONAL if has_aligned or not name.startswith(layout.ALIGNED)]
+    names = [name for name in layout.OPTIONAL if has_aligned or not name.startswith(layout.ALIGNED)]
+    exported = [*exported_surfaces(folder / layout.SURFACES), *exported_images(folder / layout.BURNT_IN)]
+    return [*names, *(path.relative_to(folder).as_posix() for path in exported)]
 
 
 def _refuse_own_images(folder: Path, names: Iterable[str]) -> None:

@@ -180,6 +180,16 @@ def test_stl_carries_the_readers_work_and_leaves_no_stale_surface(plain, planned
     assert {path.stem for path in tmp_path.iterdir()} == tumor | {"kept", "segment-printed"}
 
 
+def test_a_new_result_takes_the_old_ones_exports_with_it(planned, exam, result_folder):
+    for form in ("stl", "burnt-in"):
+        planned.export(form, result_folder / form)
+    planned.export("markups", result_folder)
+    (result_folder / "stl" / "segment-printed.stl").write_text("solid the user's")
+    bratskit.save_result(exam, result_folder, overwrite=True)
+    assert [path.name for path in (result_folder / "stl").iterdir()] == ["segment-printed.stl"]
+    assert not [*result_folder.rglob("*.dcm"), *result_folder.glob("*.mrk.json")]
+
+
 def test_what_cannot_be_exported_is_refused(plain, planned, tmp_path):
     with pytest.raises(BratsError, match="not made from DICOM"):
         replace(plain, dicom_link=None).export("dicom-seg", tmp_path)
