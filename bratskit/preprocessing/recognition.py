@@ -20,7 +20,9 @@ def load_study(location: Location | None = None, **named: Location | None) -> St
         BratsError: Where the study cannot be read, or its roles are ambiguous. Its `choices` then hold the ids.
 
     Example:
-        >>> study = bratskit.load_study("path/to/exam", t1ce="9")
+        >>> study = bratskit.load_study("demo/synthetic-study")
+        >>> [sequence.display_name for sequence in study.images]
+        ['FLAIR', 'T1', 'T1ce', 'T2']
     """
     return loading.load_study(location, appearance=appearance_of, **named)
 

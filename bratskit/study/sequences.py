@@ -1,8 +1,15 @@
+"""The four sequences."""
+
 from enum import StrEnum
 
 
 class Sequence(StrEnum):
-    """The four MRI sequences, in the order of the networks' input channels."""
+    """The four MRI sequences, in the order of the networks' input channels. Each equals its name as a string.
+
+    Example:
+        >>> bratskit.Sequence("t1ce").display_name
+        'T1ce'
+    """
 
     FLAIR = "flair"
     T1 = "t1"
@@ -11,4 +18,5 @@ class Sequence(StrEnum):
 
     @property
     def display_name(self) -> str:
+        """The name as clinicians write it."""
         return "T1ce" if self is Sequence.T1CE else self.name

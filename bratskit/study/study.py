@@ -12,7 +12,6 @@ from bratskit.study.sequences import Sequence
 
 Location = str | PathLike[str]
 
-MIN_SEQUENCES = 3
 MIN_SLICES = 8
 _REFERENCE_ORDER = (Sequence.T1CE, Sequence.T1, Sequence.FLAIR)
 
@@ -42,8 +41,8 @@ class Study:
         unused: The images that were passed over. Like `ids`, these may be file names: show them, never store them.
 
     Example:
-        >>> study = bratskit.Study({"flair": flair, "t1ce": t1ce})
-        >>> study.reference.display_name
+        >>> pair = bratskit.Study({name: study.images[name] for name in ("flair", "t1ce")})
+        >>> pair.reference.display_name
         'T1ce'
     """
 
