@@ -141,6 +141,18 @@ class Exam:
         """The exam with its mask marked as checked, until the next edit."""
         return self.with_work(reviewed_mask=mask_digest(self.labels))
 
+    def with_impression(self, text: str) -> "Exam":
+        """The exam with the reader's own impression, which holds until the findings change. "" restores the draft."""
+        from bratskit.exam.signing import with_impression
+
+        return with_impression(self, text)
+
+    def signed(self, reader: str, date: datetime.date | None = None) -> "Exam":
+        """The exam with its report signed, today by default. The signature holds until the report changes."""
+        from bratskit.exam.signing import signed
+
+        return signed(self, reader, date)
+
     def moved(self, matrix: np.ndarray) -> "Exam":
         """The exam after a rigid transform (4 x 4, LPS). No voxel changes."""
 

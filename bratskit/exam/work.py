@@ -7,6 +7,7 @@ import numpy as np
 from bratskit.analysis.measuring_choices import MeasuringChoices
 from bratskit.analysis.plan import Margin, Plan
 from bratskit.base.choices import Estimator
+from bratskit.report.reading import Impression, Signature
 from bratskit.segmentation.segments import ExtraSegment
 from bratskit.spatial.geometry import moved_image
 
@@ -21,6 +22,7 @@ class ReaderWork:
         wants_survival: Whether the report holds a survival estimate. An age from DICOM alone does not put one there.
         estimator: The survival model. None stands for the reader's own, whose path is not kept.
         reviewed_mask: The digest of the mask that was marked as reviewed, so that any edit ends the review.
+        impression: The reader's own words in the report. It and the `signature` lapse when the numbers change.
 
     Example:
         >>> exam.with_choices(plane="coronal").work.measuring.plane
@@ -34,6 +36,8 @@ class ReaderWork:
     wants_survival: bool = False
     estimator: Estimator | None = Estimator.POOLED
     reviewed_mask: str | None = None
+    impression: Impression | None = None
+    signature: Signature | None = None
 
     def moved(self, matrix: np.ndarray) -> "ReaderWork":
         """The same work after a transform of patient space (LPS). A new field that holds a place belongs here too."""
