@@ -14,6 +14,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 
 import bratskit
 from bratskit import BratsError
+from bratskit.survival.image_inputs import ImageInputs, image_inputs
 from bratskit.survival.model import save_model
 from bratskit.survival.patient import Patient
 from Testing.bratskit.survival.tumors import ring_tumor
@@ -238,6 +239,20 @@ def test_a_model_of_the_papers_recipe_runs_in_the_product(manual_run, clean, tmp
     estimate = bratskit.estimate_survival(clean.labels, 60, "unknown", tmp_path / "survival.json", images)
     # The study is the middle one of its cohort, whose median is 10 months.
     assert 200 < estimate["days"] < 450
+
+
+def test_a_table_made_with_a_parameter_file_gives_a_new_patient_the_same_features(
+    study_folder, saved_result, clean, tmp_path
+):
+    pytest.importorskip("radiomics")
+    (tmp_path / "params.yaml").write_text("setting: {binWidth: 7}\nfeatureClass: {firstorder: [Entropy]}\n")
+    options = ["--segmentation", saved_result, "--params", tmp_path / "params.yaml", "-o", tmp_path / "f.csv"]
+    command("features", study_folder, *options, check=True)
+    (tmp_path / "params.yaml").unlink()
+    table = own_features.table_features(tmp_path / "f.csv")
+    (row,) = table.by_study.values()
+    again = image_inputs(ImageInputs.FEATURES, table.settings, clean.labels, clean.prepared.images())
+    assert again == pytest.approx(row, rel=1e-3)
 
 
 def test_a_brats_folder_gives_its_cases_features(case, images, tmp_path):

@@ -107,7 +107,8 @@ def _row(model: SurvivalModel, tumor: dict[str, float], patient: Patient) -> np.
 
 
 def _alive(curves: SurvivalCurves) -> list[float]:
-    return list(curves.alive_at(_CURVE_DAYS)[0].round(_DIGITS).tolist())
+    # The cohort's curve begins at its first death, but everyone is alive on day 0.
+    return [1.0, *curves.alive_at(_CURVE_DAYS[1:])[0].round(_DIGITS).tolist()]
 
 
 def _outlook(curves: SurvivalCurves) -> Outlook:
@@ -167,4 +168,7 @@ def _assumptions(model: SurvivalModel, patient: Patient, row: np.ndarray, ignore
     for name, value, low, high in zip(model.scorer.inputs, row, scaling.low, scaling.high, strict=True):
         if name in (AGE, *model.covariates) and (value < low or value > high):
             assumptions.append(f"{name} {np.clip(value, low, high):g}, the nearest in the model's cohort")
+    last_day = model.scale.days[-1]
+    if np.isclose(model.curves(row[None]).interval_days[1][0], last_day):
+        assumptions.append(f"no time past {last_day:.0f} days, where the cohort's curve ends, though some live longer")
     return assumptions

@@ -8,11 +8,11 @@ from bratskit.survival.estimate_record import LONG_SURVIVAL_DAYS, Estimate
 _WIDTH = 325
 _HEIGHT = 150
 _LEFT = 58
-_TOP = 12
+_TOP = 36
 _RIGHT = 10
 _BOTTOM = 40
-_LEGEND_X = 175
-_LEGEND_ROW = 15
+# The legend lies above the axes, where no curve can cross it.
+_LEGEND_Y = -24
 _PATIENT_COLOUR = "#0b5cad"
 
 
@@ -21,6 +21,7 @@ class _Line:
     name: str
     shares: list[float]
     style: str
+    legend_x: int
 
 
 def survival_svg(estimate: Estimate) -> str:
@@ -28,20 +29,18 @@ def survival_svg(estimate: Estimate) -> str:
     curves = estimate.curves
     per_day = _WIDTH / curves.days[-1]
     lines = [
-        _Line("whole cohort", curves.cohort, 'stroke="#666666" stroke-width="1.5" stroke-dasharray="2 3"'),
-        _Line("age alone", curves.age_alone, 'stroke="#b45309" stroke-width="1.5" stroke-dasharray="7 4"'),
-        _Line("patients like this one", curves.patient, f'stroke="{_PATIENT_COLOUR}" stroke-width="2.5"'),
+        _Line("whole cohort", curves.cohort, 'stroke="#666666" stroke-width="1.5" stroke-dasharray="2 3"', 215),
+        _Line("age alone", curves.age_alone, 'stroke="#b45309" stroke-width="1.5" stroke-dasharray="7 4"', 118),
+        _Line("patients like this one", curves.patient, f'stroke="{_PATIENT_COLOUR}" stroke-width="2.5"', -40),
     ]
     width = _LEFT + _WIDTH + _RIGHT
     height = _TOP + _HEIGHT + _BOTTOM
     parts = [f'<rect x="{-_LEFT}" y="{-_TOP}" width="{width}" height="{height}" fill="white"/>']
     parts += _axes(curves.days[-1], per_day)
-    for index, line in enumerate(lines):
+    for line in lines:
         points = [f"{day * per_day:.1f} {_y(share):.1f}" for day, share in zip(curves.days, line.shares, strict=True)]
-        # The patient's curve is drawn last, and listed first.
-        legend_y = _LEGEND_ROW * (len(lines) - 1 - index)
-        parts.append(f'<path d="M{"L".join(points)}M{_LEGEND_X} {legend_y}h26" fill="none" {line.style}/>')
-        parts.append(_text(_LEGEND_X + 32, legend_y + 4, "start", line.name))
+        parts.append(f'<path d="M{"L".join(points)}M{line.legend_x} {_LEGEND_Y}h22" fill="none" {line.style}/>')
+        parts.append(_text(line.legend_x + 27, _LEGEND_Y + 4, "start", line.name))
     parts += _mark(LONG_SURVIVAL_DAYS * per_day, estimate)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
@@ -66,7 +65,7 @@ def _mark(x: float, estimate: Estimate) -> list[str]:
     y = _y(estimate.probability_long)
     percent = f"{estimate.probability_long:.0%}"
     if estimate.probability_long >= estimate.age_alone.probability_long:
-        label = _text(x + 6, max(y - 5, 0), "start", percent)
+        label = _text(x + 6, y - 5, "start", percent)
     else:
         label = _text(x - 6, min(y + 15, _HEIGHT - 3), "end", percent)
     return [

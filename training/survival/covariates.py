@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from bratskit.survival.clinical_inputs import level_of
 from training.survival.findings import IGNORE
-from training.survival.headings import words_of
+from training.survival.headings import quoted, words_of
 from training.survival.own_features import FEATURE_COLUMN
 from training.survival.tables import Row, Table, as_number, plain
 
 # What became known only later would give the answer away.
 _OUTCOME_WORDS = {
     *("os", "pfs", "dfs", "dss", "pfi", "efs", "ttp", "fu", "time", "days", "weeks", "months", "duration"),
-    *("dead", "died", "alive", "living", "event", "outcome", "cens", "cnsr", "vital", "last", "psp", "cycles"),
+    *("dead", "died", "alive", "living", "event", "outcome", "cens", "cnsr", "vital", "last", "cycles"),
 }
-_OUTCOME_STEMS = re.compile("surviv|death|deceas|censor|progress|recurr|relaps|follow|response|^(status)$")
+_OUTCOME_STEMS = re.compile("surviv|death|deceas|censor|progress|recurr|relaps|follow|response|^psp|^status$")
 _IDENTIFYING_WORDS = {
     *("id", "mrn", "name", "surname", "firstname", "lastname", "initials", "accession", "uid", "ssn", "nhs"),
     *("patient", "subject", "case", "study", "record", "row", "no", "nr", "unnamed"),
@@ -50,7 +50,7 @@ class Covariate:
         """Its use in words."""
         if not self.levels:
             return "covariate, a number"
-        return f"covariate with the levels {', '.join(self.levels)}"
+        return f"covariate with the levels {quoted(self.levels)}"
 
 
 def reason_to_distrust(table: Table, column: str) -> str | None:

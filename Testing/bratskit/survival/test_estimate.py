@@ -92,6 +92,13 @@ def test_an_influence_is_what_knowing_that_finding_added():
     assert influences[1]["probability_change"] == pytest.approx(chance(resection="biopsy") - chance())
 
 
+def test_the_ends_of_the_curve_claim_no_more_than_the_cohort_shows():
+    assert estimate_survival(TUMOR, 88, "biopsy")["curves"]["patient"][0] == 1
+    young = estimate_survival(TUMOR, 25, "gtr", mgmt="methylated")
+    assert "where the cohort's curve ends" in young["assumptions"][-1]
+    assert "curve ends" not in estimate_survival(TUMOR, 80)["assumptions"][-1]
+
+
 def test_a_ball_has_its_own_diameter_and_surface():
     grid = grid_of((90, 90, 40), (0.5, 0.5, 1.2))
     shapes = shape_inputs(grid.image(ellipsoid(grid, (20, 20, 20)) * np.uint8(4)))
