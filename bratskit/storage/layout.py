@@ -24,6 +24,7 @@ ALIGNED_SEQUENCES = {sequence: f"{ALIGNED}/{sequence}.nii.gz" for sequence in Se
 BRAIN_MASK = f"{ALIGNED}/brain_mask.nii.gz"
 
 REPORT = "report.html"
+REPORT_PDF = "report.pdf"
 MEASUREMENTS = "measurements.json"
 SURVIVAL = "survival.json"
 FEATURES = "features.csv"
@@ -34,7 +35,7 @@ _EXPORTS = [name for name in DEFAULT_EXPORT_NAMES.values() if name not in (SURFA
 # Files that belong to one result and that the next may lack, so that they must not outlive it.
 OPTIONAL = (
     *(REVIEW, READER, READER_ARRAYS, PROBABILITIES, DICOM_LINK, BRAIN_MASK, *ALIGNED_SEQUENCES.values()),
-    *(REPORT, MEASUREMENTS, SURVIVAL, FEATURES, "features.settings.json", *_EXPORTS),
+    *(REPORT, REPORT_PDF, MEASUREMENTS, SURVIVAL, FEATURES, "features.settings.json", *_EXPORTS),
 )
 
 
