@@ -1,0 +1,30 @@
+"""The events of a patient's treatment that set the baseline, as the reader has marked them."""
+
+import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """Each exam of a timeline keeps all of it, so that any two of them know what lies between them.
+
+    Attributes:
+        surgeries: The days of resections.
+        radiotherapy_ends: The last days of courses of radiotherapy.
+        no_other_surgery: The reader's word that a tumor which only looks resected was not.
+    """
+
+    surgeries: tuple[datetime.date, ...] = ()
+    radiotherapy_ends: tuple[datetime.date, ...] = ()
+    no_other_surgery: bool = False
+
+    @staticmethod
+    def gathered(treatments: Iterable["Treatment"]) -> "Treatment":
+        """What several exams know together. The reader's word holds only if it was given for each of them."""
+        each = list(treatments)
+        return Treatment(
+            surgeries=tuple(sorted({day for known in each for day in known.surgeries})),
+            radiotherapy_ends=tuple(sorted({day for known in each for day in known.radiotherapy_ends})),
+            no_other_surgery=all(known.no_other_surgery for known in each),
+        )
