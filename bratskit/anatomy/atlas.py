@@ -10,7 +10,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from bratskit.anatomy.atlas_files import TEMPLATE_GRID, LabelAtlas, probability_maps, template
-from bratskit.anatomy.names import Parcel, Structure
+from bratskit.anatomy.names import Parcel, AtlasStructure
 
 _Name = TypeVar("_Name")
 
@@ -69,27 +69,27 @@ _LATERAL_VENTRICLE = ["Lateral_Ventric"]
 _WERNICKE = ["Left_Superior_Temporal_Gyrus_posterior", "Left_Planum_Temporale"]
 _CALLOSUM = ["Callosal_body"]
 _JUELICH = {
-    Structure.MOTOR_CORTEX: ["Primary_motor"],
-    Structure.SENSORY_CORTEX: ["cortex_BA1_", "cortex_BA2_", "cortex_BA3"],
-    Structure.BROCA_AREA: ["BA44_L", "BA45_L"],
-    Structure.VISUAL_CORTEX: ["V1_BA17"],
-    Structure.CORTICOSPINAL_TRACT: ["Corticospinal"],
-    Structure.OPTIC_RADIATION: ["Optic_radiation"],
-    Structure.SUPERIOR_LONGITUDINAL_FASCICULUS: ["Superior_longitudinal"],
-    Structure.INFERIOR_FRONTO_OCCIPITAL_FASCICULUS: ["Inferior_occipito-frontal"],
-    Structure.UNCINATE_FASCICULUS: ["Uncinate"],
-    Structure.CINGULUM: ["Cingulum"],
+    AtlasStructure.MOTOR_CORTEX: ["Primary_motor"],
+    AtlasStructure.SENSORY_CORTEX: ["cortex_BA1_", "cortex_BA2_", "cortex_BA3"],
+    AtlasStructure.BROCA_AREA: ["BA44_L", "BA45_L"],
+    AtlasStructure.VISUAL_CORTEX: ["V1_BA17"],
+    AtlasStructure.CORTICOSPINAL_TRACT: ["Corticospinal"],
+    AtlasStructure.OPTIC_RADIATION: ["Optic_radiation"],
+    AtlasStructure.SUPERIOR_LONGITUDINAL_FASCICULUS: ["Superior_longitudinal"],
+    AtlasStructure.INFERIOR_FRONTO_OCCIPITAL_FASCICULUS: ["Inferior_occipito-frontal"],
+    AtlasStructure.UNCINATE_FASCICULUS: ["Uncinate"],
+    AtlasStructure.CINGULUM: ["Cingulum"],
 }
 # A structure is where this share of the atlas's people have it. At half, the thin ones fall into pieces.
 _USUAL_PERCENT = 50
 _LEAST_PERCENT = {
-    Structure.MOTOR_CORTEX: 40,
-    Structure.OPTIC_RADIATION: 40,
-    Structure.WERNICKE_AREA: 35,
-    Structure.SUPERIOR_LONGITUDINAL_FASCICULUS: 20,
-    Structure.INFERIOR_FRONTO_OCCIPITAL_FASCICULUS: 20,
-    Structure.UNCINATE_FASCICULUS: 20,
-    Structure.CINGULUM: 30,
+    AtlasStructure.MOTOR_CORTEX: 40,
+    AtlasStructure.OPTIC_RADIATION: 40,
+    AtlasStructure.WERNICKE_AREA: 35,
+    AtlasStructure.SUPERIOR_LONGITUDINAL_FASCICULUS: 20,
+    AtlasStructure.INFERIOR_FRONTO_OCCIPITAL_FASCICULUS: 20,
+    AtlasStructure.UNCINATE_FASCICULUS: 20,
+    AtlasStructure.CINGULUM: 30,
 }
 _LEAST_PARCEL_PERCENT = 25
 # The insula and the nuclei take the capsules beside them, and leave the rest of the white matter to the lobes.
@@ -107,7 +107,7 @@ _FLUID_BELOW = 0.68
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
-    """Arrays on the template's grid: a `Parcel` for every voxel, a bit for each `Structure`, and two masks.
+    """Arrays on the template's grid: a `Parcel` for every voxel, a bit for each `AtlasStructure`, and two masks.
 
     `cisterns` is the fluid outside the ventricles.
     """
@@ -124,9 +124,9 @@ def load_atlas() -> Atlas:
     parcel_maps, other_maps = _summed("harvard_oxford", _HARVARD_OXFORD, [_LATERAL_VENTRICLE, _WERNICKE])
     lateral_ventricles, wernicke = other_maps
     structure_maps, (callosum,) = _summed("juelich", _JUELICH, [_CALLOSUM])
-    structure_maps[Structure.WERNICKE_AREA] = wernicke
+    structure_maps[AtlasStructure.WERNICKE_AREA] = wernicke
     # Jülich's area 4 lies deep in the central sulcus and fades out above the face area. Surgeons spare the whole gyrus.
-    motor = structure_maps[Structure.MOTOR_CORTEX]
+    motor = structure_maps[AtlasStructure.MOTOR_CORTEX]
     np.maximum(motor, parcel_maps[Parcel.PRECENTRAL_GYRUS], out=motor)
     labelled = LabelAtlas("neuromorphometrics")
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from bratskit.analysis.midline import Midline
 from bratskit.anatomy.distances import MaskObstacle
-from bratskit.anatomy.names import Structure
+from bratskit.anatomy.names import AtlasStructure
 from bratskit.base.errors import BratsError
 from bratskit.spatial.geometry import Grid
 
@@ -42,7 +42,7 @@ class FittedAtlas:
 
     Attributes:
         parcels: A `Parcel` for each 2 mm voxel.
-        structures: The bits of the `Structure`s at each 2 mm voxel.
+        structures: The bits of the `AtlasStructure`s at each 2 mm voxel.
         template_points: For each 4 mm voxel, its place in MNI152 space (LPS, mm).
         correlation: How well the template matches the brain below its surface, from 0 to 1.
         midline_shift_mm: How far the septum and the third ventricle lie to the left of the falx's plane.
@@ -54,11 +54,11 @@ class FittedAtlas:
     correlation: float
     midline_shift_mm: float
 
-    def mask(self, structure: Structure) -> sitk.Image:
+    def mask(self, structure: AtlasStructure) -> sitk.Image:
         """One structure, on both sides."""
         return (self.structures & structure.bit) != 0
 
-    def holds(self, structure: Structure, points: np.ndarray) -> np.ndarray:
+    def holds(self, structure: AtlasStructure, points: np.ndarray) -> np.ndarray:
         """Whether each point (n, 3) lies in the structure."""
         bits = Grid.of(self.structures).values_at(sitk.GetArrayViewFromImage(self.structures), points)
         return bits & structure.bit > 0
@@ -120,9 +120,9 @@ class BrainMap:
         return _obstacles({tissue: self.mask(tissue) for tissue in (Tissue.VENTRICLES, Tissue.VESSELS)})
 
     @cached_property
-    def structure_obstacles(self) -> dict[Structure, MaskObstacle]:
+    def structure_obstacles(self) -> dict[AtlasStructure, MaskObstacle]:
         """The atlas's structures; none if the registration failed."""
-        return _obstacles({structure: self.atlas.mask(structure) for structure in Structure} if self.atlas else {})
+        return _obstacles({structure: self.atlas.mask(structure) for structure in AtlasStructure} if self.atlas else {})
 
     def in_template(self, points: np.ndarray) -> np.ndarray:
         """Points (n, 3) in MNI152 space (LPS). The first coordinate is the distance to the left of the midline.

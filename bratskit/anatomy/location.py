@@ -15,7 +15,7 @@ from bratskit.segmentation.labels import Region
 
 
 @dataclass(frozen=True)
-class Location:
+class TumorLocation:
     """Where a tumor lies.
 
     Attributes:
@@ -51,7 +51,7 @@ class Location:
         }
 
 
-def locate(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion] = ()) -> Location:
+def locate(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion] = ()) -> TumorLocation:
     """Locate a tumor and each of its measured lesions.
 
     Raises:
@@ -59,4 +59,4 @@ def locate(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion] = 
     """
     atlas = brain_map.required_atlas()
     region, site = main_site(brain_map, labels)
-    return Location(region, site, lesion_sites(brain_map, lesions), atlas.midline_shift_mm, atlas.correlation)
+    return TumorLocation(region, site, lesion_sites(brain_map, lesions), atlas.midline_shift_mm, atlas.correlation)

@@ -76,7 +76,7 @@ class Parcel(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
-class Structure(Enum):
+class AtlasStructure(Enum):
     """A functional area or a tract. Structures overlap, so each is one bit of a map; the bits are stored in results."""
 
     display_name: str
@@ -94,7 +94,7 @@ class Structure(Enum):
     UNCINATE_FASCICULUS = 9, "uncinate fasciculus", (190, 140, 225)
     CINGULUM = 10, "cingulum", (150, 150, 110)
 
-    def __new__(cls, value: int, *facts: Any) -> "Structure":
+    def __new__(cls, value: int, *facts: Any) -> "AtlasStructure":
         structure = object.__new__(cls)
         structure._value_ = value
         structure.display_name, structure.colour = facts
@@ -113,15 +113,15 @@ class Structure(Enum):
     @property
     def is_language_area(self) -> bool:
         """These are drawn on the left alone, where nine people in ten have language."""
-        return self in (Structure.BROCA_AREA, Structure.WERNICKE_AREA)
+        return self in (AtlasStructure.BROCA_AREA, AtlasStructure.WERNICKE_AREA)
 
 
 # What a surgeon asks about first. These go into the summing-up sentence and the ranking of entries.
 CRITICAL_STRUCTURES = (
-    Structure.MOTOR_CORTEX,
-    Structure.CORTICOSPINAL_TRACT,
-    Structure.BROCA_AREA,
-    Structure.WERNICKE_AREA,
-    Structure.VISUAL_CORTEX,
-    Structure.OPTIC_RADIATION,
+    AtlasStructure.MOTOR_CORTEX,
+    AtlasStructure.CORTICOSPINAL_TRACT,
+    AtlasStructure.BROCA_AREA,
+    AtlasStructure.WERNICKE_AREA,
+    AtlasStructure.VISUAL_CORTEX,
+    AtlasStructure.OPTIC_RADIATION,
 )

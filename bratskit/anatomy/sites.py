@@ -13,7 +13,7 @@ from bratskit.analysis.lesions import TOUCHING, Lesion
 from bratskit.analysis.midline import side_of
 from bratskit.anatomy.brain_map import BrainMap, Tissue
 from bratskit.anatomy.distances import PointSet, surface_voxels
-from bratskit.anatomy.names import Lobe, Parcel, Structure
+from bratskit.anatomy.names import Lobe, Parcel, AtlasStructure
 from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Region
 from bratskit.spatial import boxes
@@ -61,7 +61,7 @@ class Site:
     depth_mm: float
     crosses_midline: bool
     ventricle_distance_mm: float | None
-    structures: Mapping[Structure, Nearness]
+    structures: Mapping[AtlasStructure, Nearness]
 
     @property
     def lobe(self) -> Lobe:

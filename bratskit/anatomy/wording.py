@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bratskit.anatomy.names import CRITICAL_STRUCTURES, Lobe, Parcel, Structure
+from bratskit.anatomy.names import CRITICAL_STRUCTURES, Lobe, Parcel, AtlasStructure
 from bratskit.anatomy.sites import Site
 from bratskit.segmentation.labels import Region
 
@@ -39,7 +39,7 @@ def region_words(site: Site) -> str:
     return f"{side} {_COMPOUNDS.get(main_lobes) or _ADJECTIVES.get(site.lobe, site.lobe.value)}"
 
 
-def structure_words(site: Site, structure: Structure) -> str:
+def structure_words(site: Site, structure: AtlasStructure) -> str:
     """As in "left motor cortex"."""
     side = site.structures[structure].side
     if structure.is_language_area:
@@ -82,7 +82,7 @@ def summing_up(region: Region, site: Site, lesions: Sequence[Site], leftward_shi
 
 
 def _neighbours(site: Site) -> str:
-    def named(structure: Structure) -> str:
+    def named(structure: AtlasStructure) -> str:
         words = structure_words(site, structure)
         return words if structure.is_language_area else f"the {words}"
 

@@ -9,7 +9,7 @@ from bratskit import BratsError
 from bratskit.anatomy import atlas_files
 from bratskit.anatomy.atlas import load_atlas
 from bratskit.anatomy.atlas_files import TEMPLATE_GRID, template
-from bratskit.anatomy.names import Parcel, Structure
+from bratskit.anatomy.names import Parcel, AtlasStructure
 from Testing.support.data import REPOSITORY
 from Testing.support.grids import patient_points
 from Testing.support.studies import array
@@ -30,7 +30,7 @@ def test_every_parcel_and_structure_is_there_and_language_is_on_the_left():
     atlas = load_atlas()
     assert set(np.unique(atlas.parcels)) == set(Parcel)
     leftward = patient_points(TEMPLATE_GRID)[..., 0]
-    for structure in Structure:
+    for structure in AtlasStructure:
         share_left = np.mean(leftward[atlas.structures & structure.bit > 0] > 0)
         assert share_left == (1 if structure.is_language_area else pytest.approx(0.5, abs=0.15))
 
@@ -38,13 +38,13 @@ def test_every_parcel_and_structure_is_there_and_language_is_on_the_left():
 @pytest.mark.parametrize(
     ("structure", "place"),
     [
-        (Structure.MOTOR_CORTEX, (-38, -20, 56)),
-        (Structure.MOTOR_CORTEX, (56, 0, 32)),
-        (Structure.BROCA_AREA, (-52, 16, 16)),
-        (Structure.WERNICKE_AREA, (-60, -32, 10)),
-        (Structure.VISUAL_CORTEX, (8, -86, 4)),
-        (Structure.CORTICOSPINAL_TRACT, (22, -16, 8)),
-        (Structure.OPTIC_RADIATION, (-32, -64, 2)),
+        (AtlasStructure.MOTOR_CORTEX, (-38, -20, 56)),
+        (AtlasStructure.MOTOR_CORTEX, (56, 0, 32)),
+        (AtlasStructure.BROCA_AREA, (-52, 16, 16)),
+        (AtlasStructure.WERNICKE_AREA, (-60, -32, 10)),
+        (AtlasStructure.VISUAL_CORTEX, (8, -86, 4)),
+        (AtlasStructure.CORTICOSPINAL_TRACT, (22, -16, 8)),
+        (AtlasStructure.OPTIC_RADIATION, (-32, -64, 2)),
     ],
 )
 def test_structures_lie_at_their_textbook_places(structure, place):

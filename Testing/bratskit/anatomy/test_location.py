@@ -6,7 +6,7 @@ import pytest
 from bratskit import BratsError, Label
 from bratskit.analysis.measurements import measure
 from bratskit.anatomy.location import locate
-from bratskit.anatomy.names import Structure
+from bratskit.anatomy.names import AtlasStructure
 from bratskit.spatial.geometry import Grid
 from Testing.support.studies import array
 from Testing.support.template_head import FRONTAL_TUMOR, lps, tumor_labels
@@ -40,7 +40,7 @@ def test_depth_and_distances_are_those_of_a_search_of_every_voxel(brain_map, pat
         return np.linalg.norm(points - lps(*FRONTAL_TUMOR), axis=1).min() - 12
 
     assert site.depth_mm == pytest.approx(gap(patient.brain == 0), abs=1.2)
-    for structure in Structure:
+    for structure in AtlasStructure:
         assert site.structures[structure].distance_mm == pytest.approx(gap(brain_map.atlas.mask(structure)), abs=1.5)
 
 
