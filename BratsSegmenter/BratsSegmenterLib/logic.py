@@ -26,6 +26,7 @@ from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
 from bratskit.worker.messages import LoadedStudy, RunOptions
 from BratsSegmenterLib.parameters import Parameters
+from BratsSegmenterLib.planner import Planner
 from BratsSegmenterLib.retry import Retry
 from BratsSegmenterLib.scene import exams, inputs, nodes, segments, views
 from BratsSegmenterLib.scene.case import SECOND_OPINION, Case
@@ -59,6 +60,7 @@ class SegmenterLogic:
     def __init__(self, environment: Environment | None = None) -> None:
         self.worker = Worker(environment or Environment(sys.executable))
         self.parameters = Parameters(MODULE_NAME, _DEFAULTS)
+        self.planner = Planner(self)
         self.retry: Retry | None = None
         self._case: Case | None = None
 

@@ -11,7 +11,7 @@ import slicer
 import bratskit
 from bratskit.spatial.geometry import Grid, labels_on
 from BratsSegmenterLib.logic import SegmenterLogic
-from BratsSegmenterLib.scene import planning, reviewing
+from BratsSegmenterLib.scene import reviewing
 from BratsSegmenterLib.scene.patient import set_patient
 from BratsSurvivalLib.logic import SurvivalLogic
 from Testing.benchmarks.accuracy import dices
@@ -56,7 +56,7 @@ def times(study):
     widget.refresh()
     row("the whole panel after an edit", widget.refresh)
     row("review list", reviewing.Reviewing(case, lambda: None).find_places)
-    row("3D scene", lambda: planning.build_scene(case, logic.exam().with_work(margin=bratskit.Margin())), 1)
+    row("3D scene", lambda: (logic.planner.show_in_3d(bratskit.Margin()), logic.worker.wait()), 1)
     survival.follow_segmenter()
     set_patient(case.node, bratskit.Patient(60))
     row("features and survival", lambda: finished(survival, survival.compute))

@@ -101,7 +101,7 @@ def test_a_readers_work_comes_back_from_a_folder_and_a_scene_with_the_same_numbe
         assert exam.survival() == in_slicer.survival()
         assert exam.reviewed
     assert json.loads(command("measure", folder, "--json").stdout) == measured
-    assert json.loads(command("plan", folder, "--json").stdout).items() >= in_slicer.assess_plan().items()
+    assert json.loads(command("plan", folder, "--json").stdout).items() >= in_slicer.assess_plan().as_json().items()
     assert json.loads(command("survival", folder, "--json").stdout) == in_slicer.survival().as_json()
     click(widget, widget.export.ui.reportButton, pick=tmp_path / "report.html")
     command("report", folder, check=True)

@@ -67,7 +67,7 @@ def tumor_labels(*tumors):
         distances = grid.distances_mm(lps(*centre))
         for label, reach in ((2, radius + 4), (4, radius), (1, radius - 5)):
             labels[distances < reach] = label
-    labels[sitk.GetArrayViewFromImage(_template()) == 0] = 0
+    labels[sitk.GetArrayFromImage(_template()) == 0] = 0
     return grid.image(labels)
 
 

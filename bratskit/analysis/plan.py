@@ -1,4 +1,4 @@
-"""What a surgeon has planned. `planning` works out what follows from it."""
+"""What a surgeon has planned. `bratskit.anatomy` works out what follows from it."""
 
 from dataclasses import dataclass, replace
 
@@ -23,7 +23,7 @@ class Structure:
     Example:
         >>> necrosis = bratskit.Structure("necrosis", exam.labels == 1)
         >>> plan = bratskit.Plan((20, -14, 60), (20, -14, 8), avoid=(necrosis,))
-        >>> exam.with_work(plan=plan).assess_plan()["clearances"][0]["structure"]
+        >>> exam.with_work(plan=plan).assess_plan().clearances[0].structure
         'necrosis'
     """
 
@@ -48,7 +48,7 @@ class Plan:
         avoided_segments: The IDs of the exam's own extra segments to keep clear of.
 
     Example:
-        >>> exam.with_work(plan=bratskit.Plan((20, -14, 60), (20, -14, 8))).assess_plan()["length_mm"]
+        >>> exam.with_work(plan=bratskit.Plan((20, -14, 60), (20, -14, 8))).assess_plan().length_mm
         52.0
     """
 
@@ -65,6 +65,10 @@ class Plan:
             target=moved_point(self.target, matrix),
             avoid=tuple(structure.moved(matrix) for structure in self.avoid),
         )
+
+
+# To hold an instrument and structures to avoid, where the ends are yet to be suggested.
+UNPLACED = Plan((0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from bratskit.anatomy.atlas_files import TEMPLATE_GRID, LabelAtlas, probability_maps, template
-from bratskit.anatomy.names import Parcel, AtlasStructure
+from bratskit.anatomy.names import AtlasStructure, Parcel
 
 _Name = TypeVar("_Name")
 
@@ -140,7 +140,7 @@ def load_atlas() -> Atlas:
 
     other_ventricles = labelled.mask("3rd_Ventricle", "4th_Ventricle", "Inf_Lat_Vent")
     ventricles = (lateral_ventricles >= _USUAL_PERCENT) | other_ventricles
-    is_dark = sitk.GetArrayViewFromImage(template()) < _FLUID_BELOW
+    is_dark = sitk.GetArrayFromImage(template()) < _FLUID_BELOW
     return Atlas(parcels, structures, ventricles, is_dark & ~ndimage.binary_dilation(ventricles, iterations=2))
 
 

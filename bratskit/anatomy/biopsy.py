@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.typing import ArrayLike
 
 from bratskit.anatomy.biopsy_entries import WINDOW_MM, Candidate, rank_entries
 from bratskit.anatomy.biopsy_target import Target, choose_target
 from bratskit.anatomy.brain_map import BrainMap
 from bratskit.anatomy.distances import Obstacle
 from bratskit.anatomy.route import Path
-from bratskit.anatomy.trajectory import Source, Trajectory, assess_trajectory
+from bratskit.anatomy.trajectory import Assessment, Source, assess_trajectory
 from bratskit.anatomy.wording import listed
 from bratskit.base.choices import DISCLAIMER
 from bratskit.base.errors import BratsError
@@ -36,7 +37,7 @@ class BiopsyEntry:
         reasons: What speaks for and against it, one sentence each.
     """
 
-    trajectory: Trajectory
+    trajectory: Assessment
     angle_degrees: float
     window_mm: float
     reasons: tuple[str, ...]
@@ -54,6 +55,12 @@ class Biopsy:
     def note(self) -> str:
         """How far the suggestion can be trusted."""
         return f"{STARTING_POINT} {self.entries[0].trajectory.note}"
+
+    def trajectory(self, rank: int) -> Assessment:
+        """The path from the entry of a rank. Ranks start at 1."""
+        if not 1 <= rank <= len(self.entries):
+            raise BratsError(f"There is no entry {rank}: {len(self.entries)} could be found.")
+        return self.entries[rank - 1].trajectory
 
     def as_json(self) -> dict[str, Any]:
         """Plain data, with points in RAS."""
@@ -83,17 +90,20 @@ class Biopsy:
         line = f"Target at {ras_words(target.point)}, {target.inset_mm:.1f} mm inside the {target.tissue_name}."
         return line if target.region is Region.ENHANCING else f"{line} The mask has no enhancing tumor to aim at."
 
+    def describe_entry(self, rank: int) -> list[str]:
+        """A heading, and the entry's reasons under it. Ranks start at 1."""
+        entry = self.entries[rank - 1]
+        surface = "skin" if self.entries_on_skin else "brain's surface"
+        heading = f"Entry {rank}, on the {surface} at {ras_words(entry.trajectory.entry)}:"
+        return [heading, *(f"  {reason}" for reason in entry.reasons)]
+
     def describe(self) -> list[str]:
         """Lines for a reader, without the note."""
-        lines = [self.describe_target()]
-        surface = "skin" if self.entries_on_skin else "brain's surface"
-        for rank, entry in enumerate(self.entries, 1):
-            lines.append(f"Entry {rank}, on the {surface} at {ras_words(entry.trajectory.entry)}:")
-            lines += [f"  {reason}" for reason in entry.reasons]
-        return lines
+        ranks = range(1, len(self.entries) + 1)
+        return [self.describe_target(), *(line for rank in ranks for line in self.describe_entry(rank))]
 
 
-def ras_words(point: np.ndarray) -> str:
+def ras_words(point: ArrayLike) -> str:
     """A point in LPS, as Slicer would show it."""
     right, anterior, superior = flip_ras_lps(point)
     return f"RAS ({right:z.1f}, {anterior:z.1f}, {superior:z.1f})"
@@ -105,13 +115,12 @@ def suggest_biopsy(
     *,
     radius_mm: float = 1.0,
     avoid: Mapping[str, Obstacle] | None = None,
-    scalp: sitk.Image | None = None,
 ) -> Biopsy:
     """Choose a target, and rank the entries by length, angle, clearance and the window's yield.
 
     The keywords are those of `assess_trajectory`.
     """
-    target = choose_target(brain_map, labels)
+    target = choose_target(brain_map, labels, avoid or {})
     chosen: list[Candidate] = []
     for candidate in rank_entries(brain_map, labels, target, radius_mm, avoid or {}):
         if all(np.linalg.norm(candidate.point - other.point) >= _APART_MM for other in chosen):
@@ -121,10 +130,11 @@ def suggest_biopsy(
     if not chosen:
         raise BratsError("No place on the skull gives a straight way to the target. Place the entry by hand.")
 
+    scalp = brain_map.scalp
     entries = []
     for candidate in chosen:
         entry = candidate.point if scalp is None else _on_skin(candidate.point, target.point, scalp)
-        path = assess_trajectory(brain_map, labels, entry, target.point, radius_mm=radius_mm, avoid=avoid, scalp=scalp)
+        path = assess_trajectory(brain_map, labels, entry, target.point, radius_mm=radius_mm, avoid=avoid)
         reasons = _reasons(path, candidate, target)
         entries.append(BiopsyEntry(path, candidate.angle_degrees, candidate.window_mm, reasons))
     return Biopsy(target, tuple(entries), scalp is not None)
@@ -137,7 +147,7 @@ def _on_skin(on_brain: np.ndarray, target: np.ndarray, scalp: sitk.Image) -> np.
     return points[in_head[-1]] if len(in_head) else on_brain
 
 
-def _reasons(path: Trajectory, candidate: Candidate, target: Target) -> tuple[str, ...]:
+def _reasons(path: Assessment, candidate: Candidate, target: Target) -> tuple[str, ...]:
     through = f" through the {path.entry_gyrus.display_name} (atlas)" if path.entry_gyrus else ""
     reasons = [
         f"{path.length_mm:.0f} mm long{through}, {candidate.angle_degrees:.0f}° from the perpendicular to the skull.",

@@ -20,6 +20,8 @@ _SURFACE_VOXEL_MM = 3.0
 _SKULL_SMOOTHING_MM = 7.0
 _LONGEST_DETOUR_MM = 45
 _MOST_CANDIDATES = 900
+# Distances to the user's own structures are exact, and several times as slow.
+_MOST_CANDIDATES_WITH_OWN = 350
 _STEP_MM = 1.25
 # Beyond this, a drill skids on the skull.
 _STEEPEST_DEGREES = 55
@@ -73,7 +75,7 @@ def rank_entries(
     if not len(usable):
         return []
     usable = usable[lengths[usable] <= lengths[usable].min() + _LONGEST_DETOUR_MM]
-    usable = usable[:: 1 + len(usable) // _MOST_CANDIDATES]
+    usable = usable[:: 1 + len(usable) // (_MOST_CANDIDATES_WITH_OWN if avoid else _MOST_CANDIDATES)]
 
     windows = _window_in_tissue(labels, target, outward[usable])
     costs = lengths[usable] + _COST_OF_DEGREE * angles[usable] + _COST_OF_WINDOW_MM_OUTSIDE * (WINDOW_MM - windows)
@@ -98,8 +100,7 @@ def _reachable_surface(brain_map: BrainMap, target: np.ndarray) -> tuple[np.ndar
     points = grid.points(indices) + normals * _SURFACE_VOXEL_MM / 2
 
     in_template = brain_map.in_template(points)
-    value = brain_map.atlas.parcels_at(target[None])[0] if brain_map.atlas else 0
-    lobe = Parcel(value).lobe if value else None
+    lobe = Parcel(brain_map.atlas.parcels_at(target[None])[0]).lobe if brain_map.atlas else None
     is_reachable = under_the_vault(in_template)
     if lobe is Lobe.CEREBELLUM:
         is_reachable = under_the_occiput(in_template)

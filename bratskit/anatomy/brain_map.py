@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import SimpleITK as sitk
@@ -64,8 +64,10 @@ class FittedAtlas:
         return bits & structure.bit > 0
 
     def parcels_at(self, points: np.ndarray) -> np.ndarray:
-        """The values of the parcels at points (n, 3), zero where there is none."""
-        return Grid.of(self.parcels).values_at(sitk.GetArrayViewFromImage(self.parcels), points)
+        """The values of the parcels at points (n, 3). Outside the brain, they are the nearest ones."""
+        grid = Grid.of(self.parcels)
+        indices = np.rint(grid.indices(points)).astype(int).clip(0, np.array(grid.size) - 1)
+        return sitk.GetArrayViewFromImage(self.parcels)[*indices.T[::-1]]
 
 
 @dataclass(frozen=True)
@@ -74,21 +76,21 @@ class BrainMap:
 
     Attributes:
         tissues: The bits of `Tissue` at each 1 mm voxel.
-        found: The tissues that were looked for. Vessels need a T1ce, and ventricles the atlas.
+        has_t1ce: Without one, vessels were not looked for. Ventricles need the atlas.
         midline: The plane of the falx.
         atlas: None if the registration failed.
         fault: Why it failed, as the end of a sentence.
-        mask_digest: Of the tumor mask that the map was made with.
         voxel_mm: The longest side of the voxels that the tissues were found in.
+        scalp: Everything inside the skin. Only Slicer adds it, from the scan itself: a result holds no face.
     """
 
     tissues: sitk.Image
-    found: Tissue
+    has_t1ce: bool
     midline: Midline
     atlas: FittedAtlas | None
     fault: str | None
-    mask_digest: str
     voxel_mm: float
+    scalp: sitk.Image | None = None
 
     def required_atlas(self) -> FittedAtlas:
         """The atlas, or an error that says why there is none."""
@@ -137,42 +139,6 @@ class BrainMap:
         indices = Grid.of(field).indices(points).T[::-1]
         components = np.moveaxis(sitk.GetArrayViewFromImage(field), -1, 0)
         return np.column_stack([ndimage.map_coordinates(c, indices, order=1, mode="nearest") for c in components])
-
-    def as_parts(self) -> tuple[dict[str, sitk.Image], dict[str, Any]]:
-        """The images by name, and the rest as plain data for JSON."""
-        images = {"tissues": self.tissues}
-        facts: dict[str, Any] = {
-            "found": self.found.value,
-            "midline": [self.midline.point.tolist(), self.midline.leftward.tolist(), self.midline.found_from],
-            "fault": self.fault,
-            "mask_digest": self.mask_digest,
-            "voxel_mm": self.voxel_mm,
-        }
-        if self.atlas:
-            images["parcels"] = self.atlas.parcels
-            images["structures"] = self.atlas.structures
-            images["template_points"] = self.atlas.template_points
-            facts["correlation"] = self.atlas.correlation
-            facts["midline_shift_mm"] = self.atlas.midline_shift_mm
-        return images, facts
-
-    @classmethod
-    def from_parts(cls, images: Mapping[str, sitk.Image], facts: Mapping[str, Any]) -> "BrainMap":
-        """The reverse of `as_parts`."""
-        point, leftward, found_from = facts["midline"]
-        atlas = None
-        if not facts["fault"]:
-            layers = [images[name] for name in ("parcels", "structures", "template_points")]
-            atlas = FittedAtlas(layers[0], layers[1], layers[2], facts["correlation"], facts["midline_shift_mm"])
-        return cls(
-            images["tissues"],
-            Tissue(facts["found"]),
-            Midline(np.array(point), np.array(leftward), found_from),
-            atlas,
-            facts["fault"],
-            facts["mask_digest"],
-            facts["voxel_mm"],
-        )
 
 
 def _obstacles(masks: Mapping[_Key, sitk.Image]) -> dict[_Key, MaskObstacle]:

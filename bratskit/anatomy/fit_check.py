@@ -5,7 +5,9 @@ from scipy.spatial.transform import Rotation
 
 from bratskit.anatomy.registration import Registration
 
-_LEAST_CORRELATION = 0.3
+# Noise in a brain's outline reached 0.09. Sound fits had 0.47 or more on a T1, and 0.24 or more on a FLAIR.
+_LEAST_CORRELATION = 0.17
+# In the 95 training cases, these reached 0.013 and 1.18.
 _MOST_FOLDED_SHARE = 0.02
 _MOST_UNEVEN_STRETCH = 1.45
 # A brain looks the same in a mirror, so a header that flips one axis fits as a head that is turned right round.

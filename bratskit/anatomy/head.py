@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cc3d
 import numpy as np
@@ -12,11 +13,33 @@ from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on, resample
 from bratskit.study.sequences import Sequence
 
-# The order in which sequences resemble the template, which is a T1.
-_MOST_LIKE_T1 = (Sequence.T1, Sequence.T1CE, Sequence.T2, Sequence.FLAIR)
 _BORDER_MM = 10
-_WHITE_MATTER_QUANTILE = 0.8
-_BRIGHTEST = 1.15
+_LEAST_BRAIN_MM3 = 100_000
+_LEAST_COVERED_SHARE = 0.97
+_FLUID = 0.15
+
+
+class _Contrast(NamedTuple):
+    """How a sequence is made to look like the template, which is a T1.
+
+    The two quantiles are fluid and white matter. Above `knee`, values fall again by `slope`, down to `floor`.
+    """
+
+    fluid_quantile: float
+    white_quantile: float
+    knee: float = 1.15
+    slope: float = 0.0
+    floor: float = 0.0
+
+
+# Best first. Vessels in a T1ce and grey matter in a FLAIR are bright where a T1 is dark; folding them down halved
+# the distance between the FLAIR's map and the T1's in four training cases.
+_CONTRASTS = {
+    Sequence.T1: _Contrast(0.002, 0.8),
+    Sequence.T1CE: _Contrast(0.002, 0.75, knee=1.08, slope=1.5, floor=0.6),
+    Sequence.T2: _Contrast(0.995, 0.2),
+    Sequence.FLAIR: _Contrast(0.002, 0.45, knee=1.0, slope=1.0, floor=0.7),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +69,28 @@ class Head:
 
         # One more than each label, so that zero is left for what the scan does not cover.
         shifted = sitk.GetArrayFromImage(labels_on(sitk.Cast(labels, sitk.sitkUInt8) + 1, grid))
-        best = next(sequence for sequence in _MOST_LIKE_T1 if sequence in images)
+        best = next(sequence for sequence in _CONTRASTS if sequence in images)
         voxels = {sequence: interpolated(images[sequence]) for sequence in (best, Sequence.T1CE) if sequence in images}
-        return cls(grid, voxels, _filled(interpolated(brain != 0) >= 0.5), np.maximum(shifted, 1) - 1, shifted > 0)
+        in_brain = _filled(interpolated(brain != 0) >= 0.5)
+        is_scanned = shifted > 0
+        # Someone else's mask may be cropped to the tumor, and then says nothing of the field of view.
+        if is_scanned[in_brain].mean() < _LEAST_COVERED_SHARE:
+            is_scanned[:] = True
+        head = cls(grid, voxels, in_brain, np.maximum(shifted, 1) - 1, is_scanned)
+        if np.count_nonzero(head.brain & head.is_scanned & (head.labels == 0)) < _LEAST_BRAIN_MM3:
+            raise BratsError("The scan shows too little healthy brain to work out its anatomy.")
+        return head
 
     def t1_like(self) -> np.ndarray:
         """The brain with fluid dark, white matter at about 1, and zero around it."""
-        sequence = next(sequence for sequence in _MOST_LIKE_T1 if sequence in self.voxels)
+        sequence = next(sequence for sequence in _CONTRASTS if sequence in self.voxels)
+        contrast = _CONTRASTS[sequence]
         voxels = self.voxels[sequence]
         healthy = voxels[self.brain & (self.labels == 0)][::7]
-        darkest, white, brightest = np.quantile(healthy, [0.002, _WHITE_MATTER_QUANTILE, 0.995])
-        if sequence is Sequence.T2:
-            white = np.quantile(healthy, 1 - _WHITE_MATTER_QUANTILE)
-            darkest = brightest
-        scaled = (voxels - np.float32(darkest)) * np.float32(0.85 / (white - darkest)) + np.float32(0.15)
-        return np.where(self.brain, scaled.clip(0, _BRIGHTEST), np.float32(0))
+        fluid, white = np.quantile(healthy, [contrast.fluid_quantile, contrast.white_quantile]).tolist()
+        scaled = (voxels - fluid) * ((1 - _FLUID) / (white - fluid or 1)) + _FLUID
+        folded = (contrast.knee - contrast.slope * (scaled - contrast.knee)).clip(min=contrast.floor)
+        return np.where(self.brain, np.minimum(scaled, folded).clip(min=0), 0)
 
     def halved(self, voxels: np.ndarray) -> sitk.Image:
         """The mean of each block of eight voxels."""

@@ -8,8 +8,15 @@ import SimpleITK as sitk
 
 from bratskit.analysis.lesions import Lesion
 from bratskit.anatomy.brain_map import ATLAS_NOTE, BrainMap
-from bratskit.anatomy.sites import Site, lesion_sites, main_site
-from bratskit.anatomy.wording import summing_up
+from bratskit.anatomy.sites import Site, lesion_sites, main_site, unenhancing_site
+from bratskit.anatomy.wording import (
+    LEAST_NAMED_LESION_ML,
+    distance_words,
+    lesion_words,
+    shift_words,
+    site_facts,
+    summing_up,
+)
 from bratskit.base.choices import DISCLAIMER
 from bratskit.segmentation.labels import Region
 
@@ -20,6 +27,7 @@ class TumorLocation:
 
     Attributes:
         region: What `site` describes: the core or, where there is none, the whole tumor.
+        whole: The whole tumor as well, where it has a core but does not enhance.
         lesions: In the order, and so with the numbers, that the measurements give them.
         leftward_shift_mm: The midline shift, negative to the right.
         correlation: How well the atlas fits, from 0 to 1.
@@ -27,6 +35,7 @@ class TumorLocation:
 
     region: Region
     site: Site
+    whole: Site | None
     lesions: tuple[Site, ...]
     leftward_shift_mm: float
     correlation: float
@@ -34,7 +43,22 @@ class TumorLocation:
     @property
     def sentence(self) -> str:
         """The location as a radiologist would sum it up."""
-        return summing_up(self.region, self.site, self.lesions, self.leftward_shift_mm)
+        return summing_up(self.region, self.site, self.whole, self.lesions, self.leftward_shift_mm)
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Headings and their values, for a table. Show `ATLAS_NOTE` with them."""
+        shift = ("Midline shift", shift_words(self.leftward_shift_mm).capitalize())
+        whole = [("From the whole tumor (atlas)", distance_words(self.whole))] if self.whole else []
+        return [*site_facts(self.site), *whole, shift]
+
+    def lesion_lines(self) -> list[str]:
+        """One line for each lesion but the specks; none if there is only one."""
+        numbered = [(n, site) for n, site in enumerate(self.lesions, 1) if site.volume_ml >= LEAST_NAMED_LESION_ML]
+        return [f"Lesion {number}: {lesion_words(site)}" for number, site in numbered] if len(numbered) > 1 else []
+
+    def describe(self) -> list[str]:
+        """All of it as lines for a reader. Show `ATLAS_NOTE` with them."""
+        return [self.sentence, *(f"{name}: {text}" for name, text in self.facts()), *self.lesion_lines()]
 
     def as_json(self) -> dict[str, Any]:
         """Plain data. The keys of the main site stand at the top, and again in each of `lesions`."""
@@ -44,6 +68,7 @@ class TumorLocation:
             **self.site.as_json(),
             "midline_shift_mm": round(abs(self.leftward_shift_mm), 1),
             "midline_shift_towards": "left" if self.leftward_shift_mm > 0 else "right",
+            "whole_tumor": self.whole.as_json() if self.whole else None,
             "lesions": [{"number": number, **site.as_json()} for number, site in enumerate(self.lesions, 1)],
             "atlas_correlation": round(self.correlation, 2),
             "note": ATLAS_NOTE,
@@ -59,4 +84,7 @@ def locate(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion] = 
     """
     atlas = brain_map.required_atlas()
     region, site = main_site(brain_map, labels)
-    return TumorLocation(region, site, lesion_sites(brain_map, lesions), atlas.midline_shift_mm, atlas.correlation)
+    whole = unenhancing_site(brain_map, labels) if region is Region.CORE else None
+    return TumorLocation(
+        region, site, whole, lesion_sites(brain_map, lesions), atlas.midline_shift_mm, atlas.correlation
+    )

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import SimpleITK as sitk
+from threadpoolctl import threadpool_limits
 
 from bratskit.analysis.midline import Midline
 from bratskit.anatomy.atlas import load_atlas
@@ -15,7 +16,6 @@ from bratskit.anatomy.head import Head
 from bratskit.anatomy.midline_shift import falx_and_shift
 from bratskit.anatomy.registration import Registration, register_template
 from bratskit.anatomy.tissues import find_cortex, find_ventricles, find_vessels
-from bratskit.segmentation.stored import mask_digest
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 
@@ -26,12 +26,13 @@ def map_brain(images: Mapping[Sequence, sitk.Image], brain: sitk.Image, labels: 
     Args:
         images: Aligned sequences. One is enough; a T1 fits best, and vessels need a T1ce.
         brain: Not zero in the brain.
-        labels: The tumor's mask, which is left out of the fit. Its grid is taken as the field of view.
+        labels: The tumor's mask, which is left out of the fit. Its grid is the field of view, unless it is cropped.
 
     Returns:
         The map, in the images' space. If the fit failed, it has no atlas and says why.
     """
-    with ThreadPoolExecutor(1) as beside:
+    # BLAS would share out each small product among threads, which took three times the processor time.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as beside:
         loading = beside.submit(load_atlas)
         head = Head.of(images, brain, labels)
         t1_like = head.t1_like()
@@ -63,7 +64,8 @@ def map_brain(images: Mapping[Sequence, sitk.Image], brain: sitk.Image, labels: 
     for tissue, mask in masks.items():
         bits[mask] |= tissue.value
     voxel_mm = float(max(Grid.of(brain).spacing.max(), Grid.of(labels).spacing.max()))
-    return BrainMap(head.grid.image(bits), Tissue(sum(masks)), midline, fitted, fault, mask_digest(labels), voxel_mm)
+    has_t1ce = Sequence.T1CE in images
+    return BrainMap(head.grid.image(bits), has_t1ce, midline, fitted, fault, voxel_mm)
 
 
 def _surface_tissues(head: Head, t1_like: np.ndarray) -> dict[Tissue, np.ndarray]:

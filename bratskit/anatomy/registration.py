@@ -30,13 +30,16 @@ _SEARCH_MM = 8.0
 _WINDOW_VOXELS = {8.0: 4, 4.0: 3, 2.0: 4}
 _OUTLINE_VOXELS = 2
 _SURFACE_VOXELS = 3
+_CHECK_WINDOW_VOXELS = 10
+_USABLE_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
 class Registration:
     """Where each voxel of `grid` lies in the template, as points (z, y, x, 3) in LPS.
 
-    `correlation` is the match below the brain's surface, where a likeness of the outline alone does not count.
+    `correlation` is the match below the brain's surface, where a likeness of the outline alone does not count. It is
+    taken after the coarsest spline, since the finer ones can bend the template to match even noise.
     `folded_share` is the part of the brain in which the map doubles back on itself.
     """
 
@@ -77,11 +80,10 @@ def register_template(t1_like: sitk.Image, brain: sitk.Image, usable: sitk.Image
     for spline in splines:
         points += spline.on(grid)
     in_brain = sitk.GetArrayViewFromImage(brain) > 0
-    interior = ndimage.binary_erosion(in_brain, iterations=_SURFACE_VOXELS) & (
-        sitk.GetArrayViewFromImage(usable) > 0.75
-    )
-    inner = Similarity(t1_like, interior, _template_at(VOXEL_MM), _WINDOW_VOXELS[VOXEL_MM])
-    correlation, _ = inner(inner.at_counted(points))
+    is_usable = sitk.GetArrayViewFromImage(usable) > _USABLE_SHARE
+    interior = ndimage.binary_erosion(in_brain, iterations=_SURFACE_VOXELS) & is_usable
+    inner = Similarity(t1_like, interior, _template_at(VOXEL_MM), _CHECK_WINDOW_VOXELS)
+    correlation, _ = inner(apply_affine(affine, inner.points) + inner.at_counted(splines[0].on(grid)))
     by_voxel = np.ascontiguousarray(np.moveaxis(points, 0, -1))
     return Registration(grid, by_voxel, affine, correlation, _folded_share(by_voxel, in_brain, grid))
 
@@ -96,7 +98,7 @@ def _folded_share(points: np.ndarray, in_brain: np.ndarray, grid: Grid) -> float
 def _similarity(t1_like: sitk.Image, brain: sitk.Image, usable: sitk.Image, voxel_mm: float) -> Similarity:
     patient = _coarser(t1_like, voxel_mm)
     in_brain = sitk.GetArrayFromImage(_coarser(brain, voxel_mm)) > 0.5
-    is_usable = sitk.GetArrayFromImage(_coarser(usable, voxel_mm)) > 0.75
+    is_usable = sitk.GetArrayFromImage(_coarser(usable, voxel_mm)) > _USABLE_SHARE
     # The dark rim around the brain is what holds the outlines together.
     weights = ndimage.binary_dilation(in_brain, iterations=_OUTLINE_VOXELS) & is_usable
     return Similarity(patient, weights, _template_at(voxel_mm), _WINDOW_VOXELS[voxel_mm])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import SimpleITK as sitk
 
 from bratskit.anatomy.brain_map import BrainMap, Tissue
 from bratskit.anatomy.distances import MaskObstacle
@@ -72,10 +71,10 @@ def is_outside_tissue(brain_map: BrainMap, points: np.ndarray) -> np.ndarray:
     return ~brain_map.holds(Tissue.CORTEX | Tissue.VENTRICLES, points)
 
 
-def remarks_on(path: Path, brain_map: BrainMap, scalp: sitk.Image | None) -> tuple[str, ...]:
+def remarks_on(path: Path, brain_map: BrainMap) -> tuple[str, ...]:
     """What is wrong or risky about a route, one sentence each."""
     in_brain = brain_map.holds(Tissue.BRAIN, path.points)
-    remarks = _on_the_entry(path.points[:1], bool(in_brain[0]), brain_map, scalp)
+    remarks = _on_the_entry(path.points[:1], bool(in_brain[0]), brain_map)
     if not in_brain.any():
         return (*remarks, "The path misses the brain.")
     if not in_brain[-1]:
@@ -93,13 +92,13 @@ def remarks_on(path: Path, brain_map: BrainMap, scalp: sitk.Image | None) -> tup
     return (*remarks, *_on_the_sulci(inner, brain_map), *_on_deep_structures(inner, brain_map))
 
 
-def _on_the_entry(entry: np.ndarray, in_brain: bool, brain_map: BrainMap, scalp: sitk.Image | None) -> list[str]:
+def _on_the_entry(entry: np.ndarray, in_brain: bool, brain_map: BrainMap) -> list[str]:
     if in_brain:
         depth_mm = brain_map.outside(entry)[0]
         if depth_mm > _BELOW_SURFACE_MM:
             return [f"The entry lies {depth_mm:.0f} mm inside the brain; the way to it was not assessed."]
-    elif scalp is not None:
-        if (height_mm := MaskObstacle(scalp)(entry)[0]) > _ABOVE_SKIN_MM:
+    elif brain_map.scalp is not None:
+        if (height_mm := MaskObstacle(brain_map.scalp)(entry)[0]) > _ABOVE_SKIN_MM:
             return [f"The entry lies in the air, {height_mm:.0f} mm from the skin."]
     elif (height_mm := brain_map.brain_obstacle(entry)[0]) > _THICKEST_COVER_MM:
         return [f"The entry lies {height_mm:.0f} mm from the brain: in the air, or in the face or the neck."]

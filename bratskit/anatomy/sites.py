@@ -9,11 +9,12 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit.analysis.lesions import TOUCHING, Lesion
+from bratskit.analysis.lesions import TOUCHING, Lesion, natural_basis
 from bratskit.analysis.midline import side_of
 from bratskit.anatomy.brain_map import BrainMap, Tissue
 from bratskit.anatomy.distances import PointSet, surface_voxels
-from bratskit.anatomy.names import Lobe, Parcel, AtlasStructure
+from bratskit.anatomy.names import AtlasStructure, Lobe, Parcel
+from bratskit.base.choices import Basis
 from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Region
 from bratskit.spatial import boxes
@@ -91,16 +92,33 @@ class Site:
         }
 
 
-def main_site(brain_map: BrainMap, labels: sitk.Image) -> tuple[Region, Site]:
-    """The site of the tumor's core or, where there is none, of the whole tumor."""
+def tumor_box(labels: sitk.Image) -> boxes.Box:
+    """The box around a mask, or an error if it holds no tumor."""
     voxels = sitk.GetArrayViewFromImage(labels)
     box = boxes.bounding_box(voxels)
     if not box or not Region.WHOLE.mask(voxels[box]).any():
         raise BratsError("The mask holds no tumor to locate.")
+    return box
+
+
+def main_site(brain_map: BrainMap, labels: sitk.Image) -> tuple[Region, Site]:
+    """The site of the tumor's core or, where there is none, of the whole tumor."""
+    voxels = sitk.GetArrayViewFromImage(labels)
+    box = tumor_box(labels)
     grid = Grid.of(labels).cropped(box)
     has_core = np.count_nonzero(Region.CORE.mask(voxels[box])) * grid.voxel_ml >= _LEAST_CORE_ML
     region = Region.CORE if has_core else Region.WHOLE
     return region, _site_of(brain_map, region.mask(voxels[box]), grid)
+
+
+def unenhancing_site(brain_map: BrainMap, labels: sitk.Image) -> Site | None:
+    """The site of the whole tumor if it does not enhance. All of it is then the surgeon's target, not just a core."""
+    box = tumor_box(labels)
+    voxels = sitk.GetArrayViewFromImage(labels)[box]
+    grid = Grid.of(labels).cropped(box)
+    if natural_basis(int(np.count_nonzero(Region.ENHANCING.mask(voxels))) * grid.voxel_ml) is Basis.ENHANCING:
+        return None
+    return _site_of(brain_map, Region.WHOLE.mask(voxels), grid)
 
 
 def lesion_sites(brain_map: BrainMap, lesions: Sequence[Lesion]) -> tuple[Site, ...]:
@@ -152,9 +170,7 @@ def _site_of(brain_map: BrainMap, inside: np.ndarray, grid: Grid) -> Site:
 
 def _shares(values: np.ndarray) -> dict[Parcel, float]:
     """Largest first."""
-    counts = Counter(values[values > 0].tolist())
-    if not counts:
-        raise BratsError("A part of the mask lies far outside the brain, so it has no location.")
+    counts = Counter(values.tolist())
     return {Parcel(value): count / counts.total() for value, count in counts.most_common()}
 
 

@@ -1,5 +1,6 @@
 """What a straight trajectory meets."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,8 +15,10 @@ from bratskit.anatomy.names import Parcel
 from bratskit.anatomy.route import Path, remarks_on, runs_of
 from bratskit.base.choices import DISCLAIMER
 from bratskit.base.errors import BratsError
+from bratskit.base.records import from_plain, to_plain
 from bratskit.segmentation.labels import Label, Region
 from bratskit.spatial.geometry import Grid, flip_ras_lps
+from bratskit.spatial.points import Point, as_point
 
 _MAX_LENGTH_MM = 500
 _MAX_RADIUS_MM = 25
@@ -46,7 +49,7 @@ class Clearance:
         name = f"{self.structure} (atlas)" if self.source is Source.ATLAS else self.structure
         if self.clearance_mm <= 0:
             return f"HITS {name} at {self.at_depth_mm} mm deep."
-        return f"Clears {name} by {self.clearance_mm} mm, at {self.at_depth_mm} mm deep."
+        return f"Clears {name}: {self.clearance_mm} mm, at {self.at_depth_mm} mm deep."
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,8 @@ class Crossing:
     to_mm: float
 
 
-@dataclass(frozen=True, eq=False)
-class Trajectory:
+@dataclass(frozen=True)
+class Assessment:
     """An assessed path. Points are LPS, and depths run from the entry.
 
     Attributes:
@@ -68,8 +71,8 @@ class Trajectory:
         note: What was not assessed, and how far the rest can be trusted.
     """
 
-    entry: np.ndarray
-    target: np.ndarray
+    entry: Point
+    target: Point
     radius_mm: float
     crossings: tuple[Crossing, ...]
     clearances: tuple[Clearance, ...]
@@ -80,7 +83,7 @@ class Trajectory:
     @property
     def length_mm(self) -> float:
         """From the entry to the target."""
-        return float(np.linalg.norm(self.target - self.entry))
+        return math.dist(self.entry, self.target)
 
     @property
     def depth_to_tumor_mm(self) -> float | None:
@@ -102,11 +105,28 @@ class Trajectory:
             "entry_gyrus": self.entry_gyrus.display_name if self.entry_gyrus else None,
             "crosses": [{"label": run.label.key, "from_mm": run.from_mm, "to_mm": run.to_mm} for run in self.crossings],
             "instrument_radius_mm": self.radius_mm,
-            "clearances": [vars(clearance) | {"source": clearance.source.value} for clearance in self.clearances],
+            "clearances": to_plain(self.clearances),
             "remarks": list(self.remarks),
             "note": self.note,
             "notice": DISCLAIMER,
         }
+
+    @classmethod
+    def from_json(cls, plain: Mapping[str, Any]) -> "Assessment":
+        """The reverse of `as_json`. Scenes of format 1 have no sources, gyrus or remarks."""
+        gyri = {parcel.display_name: parcel for parcel in Parcel}
+        crossings = [Crossing(Label[run["label"].upper()], run["from_mm"], run["to_mm"]) for run in plain["crosses"]]
+        clearances = [from_plain(Clearance, {"source": Source.USER} | fields) for fields in plain["clearances"]]
+        return cls(
+            entry=as_point(flip_ras_lps(plain["entry_ras_mm"])),
+            target=as_point(flip_ras_lps(plain["target_ras_mm"])),
+            radius_mm=plain["instrument_radius_mm"],
+            crossings=tuple(crossings),
+            clearances=tuple(clearances),
+            entry_gyrus=gyri.get(plain.get("entry_gyrus", "")),
+            remarks=tuple(plain.get("remarks", ())),
+            note=plain["note"],
+        )
 
     def describe(self) -> list[str]:
         """Lines for a reader, without the note: the path, then what is wrong with it, then what it clears."""
@@ -127,6 +147,16 @@ class Trajectory:
         return lines
 
 
+def check_path(labels: sitk.Image, entry: np.ndarray, target: np.ndarray, radius_mm: float) -> None:
+    """Refuse a path that cannot be assessed."""
+    if not 1 <= np.linalg.norm(target - entry) <= _MAX_LENGTH_MM:
+        raise BratsError(f"The entry and the target must lie 1 to {_MAX_LENGTH_MM} mm apart.")
+    if not 0 <= radius_mm <= _MAX_RADIUS_MM:
+        raise BratsError(f"An instrument's radius is 0 to {_MAX_RADIUS_MM} mm.")
+    if not Grid.of(labels).covers(target):
+        raise BratsError("The target lies outside the image. Points are RAS, in mm, as Slicer shows them.")
+
+
 def assess_trajectory(
     brain_map: BrainMap,
     labels: sitk.Image,
@@ -135,8 +165,7 @@ def assess_trajectory(
     *,
     radius_mm: float = 1.0,
     avoid: Mapping[str, Obstacle] | None = None,
-    scalp: sitk.Image | None = None,
-) -> Trajectory:
+) -> Assessment:
     """Assess a path against the ventricles, the vessels, the midline, the atlas and the user's own structures.
 
     Args:
@@ -146,15 +175,8 @@ def assess_trajectory(
         target: Within the image.
         radius_mm: Of the instrument.
         avoid: The user's own structures, by name.
-        scalp: Everything inside the skin, if the scan shows it.
     """
-    if not 1 <= np.linalg.norm(target - entry) <= _MAX_LENGTH_MM:
-        raise BratsError(f"The entry and the target must lie 1 to {_MAX_LENGTH_MM} mm apart.")
-    if not 0 <= radius_mm <= _MAX_RADIUS_MM:
-        raise BratsError(f"An instrument's radius is 0 to {_MAX_RADIUS_MM} mm.")
-    if not Grid.of(labels).covers(target):
-        raise BratsError("The target lies outside the image. Points are RAS, in mm, as Slicer shows them.")
-
+    check_path(labels, entry, target, radius_mm)
     path = Path.between(entry, target)
     along = Grid.of(labels).values_at(sitk.GetArrayViewFromImage(labels), path.points)
     crossings = [
@@ -171,8 +193,16 @@ def assess_trajectory(
 
     in_brain = path.points[brain_map.holds(Tissue.BRAIN, path.points)]
     gyrus = Parcel(brain_map.atlas.parcels_at(in_brain[:1])[0]) if brain_map.atlas and len(in_brain) else None
-    remarks = remarks_on(path, brain_map, scalp)
-    return Trajectory(entry, target, radius_mm, tuple(crossings), tuple(clearances), gyrus, remarks, _note(brain_map))
+    return Assessment(
+        entry=as_point(entry.round(2)),
+        target=as_point(target.round(2)),
+        radius_mm=radius_mm,
+        crossings=tuple(crossings),
+        clearances=tuple(clearances),
+        entry_gyrus=gyrus,
+        remarks=remarks_on(path, brain_map),
+        note=_note(brain_map),
+    )
 
 
 def _obstacles(brain_map: BrainMap, avoid: Mapping[str, Obstacle]) -> list[tuple[str, Source, Obstacle]]:
@@ -190,7 +220,7 @@ def _obstacles(brain_map: BrainMap, avoid: Mapping[str, Obstacle]) -> list[tuple
 
 def _note(brain_map: BrainMap) -> str:
     sentences = []
-    if Tissue.VESSELS not in brain_map.found:
+    if not brain_map.has_t1ce:
         sentences.append("Vessels were not assessed: the study has no T1ce.")
     elif Tissue.VESSELS not in brain_map.tissue_obstacles:
         sentences.append("Vessels were not assessed: none enhances in the T1ce.")

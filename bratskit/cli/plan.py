@@ -1,4 +1,4 @@
-"""Describe a straight trajectory, or write a margin around the tumor. With neither, describe the stored plan."""
+"""Assess a straight trajectory, suggest a biopsy, or write a margin. With none of them, assess the stored plan."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
@@ -22,6 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("trajectory", "Points are RAS, in mm, as Slicer shows them.")
     for name in ("--entry", "--target"):
         group.add_argument(name, type=float, nargs=3, metavar=("R", "A", "S"))
+    text = "suggest a target and three entries; the entry of this rank (default: 1) becomes the trajectory"
+    group.add_argument("--biopsy", type=int, nargs="?", const=1, choices=[1, 2, 3], metavar="RANK", help=text)
     group.add_argument("--radius", type=positive, metavar="MM", help="of the instrument (default: 1)")
     text = "images that are not zero in a tract or vessel"
     group.add_argument("--avoid", type=Path, nargs="+", default=[], metavar="MASK", help=text)
@@ -33,20 +35,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.analysis.planning import describe_trajectory
     from bratskit.exam.planning import save_margin, volume_ml
     from bratskit.storage.result_saving import save_work
 
     if bool(arguments.entry) != bool(arguments.target):
         raise BratsError("Give --entry and --target together.")
+    if arguments.entry and arguments.biopsy:
+        raise BratsError("Give either --biopsy, or --entry and --target.")
     folder = folder_from(arguments) if arguments.save else None
     exam = exam_from(arguments)
     exam = exam.with_work(plan=_plan(arguments, exam.work.plan), margin=_margin(arguments, exam.work.margin))
     if not exam.work.plan and not exam.work.margin:
-        raise BratsError("Give --entry and --target for a trajectory, or --margin for a margin.")
+        raise BratsError("Give --entry and --target for a trajectory, --biopsy for a suggestion, or --margin.")
 
-    found: dict[str, Any] = exam.assess_plan() if exam.work.plan else {}
-    lines = describe_trajectory(found) if found else []
+    found: dict[str, Any] = {}
+    lines = []
+    if arguments.biopsy and exam.work.plan:
+        biopsy = exam.suggest_biopsy()
+        chosen = biopsy.trajectory(arguments.biopsy)
+        exam = exam.with_work(plan=replace(exam.work.plan, entry=chosen.entry, target=chosen.target))
+        found = chosen.as_json() | {"biopsy": biopsy.as_json()}
+        lines = [*biopsy.describe(), biopsy.note]
+    elif exam.work.plan:
+        assessment = exam.assess_plan()
+        found = assessment.as_json()
+        lines = [*assessment.describe(), assessment.note]
+
     if arguments.output:
         found["margin_ml"] = save_margin(exam, arguments.output, arguments.overwrite)
         lines.append(f"Wrote {arguments.output}: {found['margin_ml']} mL.")
@@ -63,18 +77,18 @@ def run(arguments: Namespace) -> None:
 
 def _plan(arguments: Namespace, stored: "Plan | None") -> "Plan | None":
     """The stored plan, with whatever the command line gives in its place. Structures to avoid are added."""
-    from bratskit.analysis.plan import Plan, Structure
+    from bratskit.analysis.plan import UNPLACED, Structure
     from bratskit.spatial.geometry import flip_ras_lps
     from bratskit.spatial.points import as_point
     from bratskit.study.image_files import image_stem, read_volume
 
-    plan = stored
+    if not (stored or arguments.entry or arguments.biopsy):
+        return None
+    plan = stored or UNPLACED
     if arguments.entry:
         entry = as_point(flip_ras_lps(arguments.entry))
         target = as_point(flip_ras_lps(arguments.target))
-        plan = replace(stored, entry=entry, target=target) if stored else Plan(entry, target)
-    if not plan:
-        return None
+        plan = replace(plan, entry=entry, target=target)
     added = [Structure(image_stem(path), read_volume(path)) for path in arguments.avoid]
     kept = [structure for structure in plan.avoid if structure.name not in {new.name for new in added}]
     return replace(plan, radius_mm=arguments.radius or plan.radius_mm, avoid=(*kept, *added))

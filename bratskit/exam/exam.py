@@ -27,6 +27,10 @@ from bratskit.survival.patient import Patient
 if TYPE_CHECKING:
     from bratskit.analysis.measurements import Context, Measurements
     from bratskit.analysis.review import Review
+    from bratskit.anatomy.biopsy import Biopsy
+    from bratskit.anatomy.brain_map import BrainMap
+    from bratskit.anatomy.location import TumorLocation
+    from bratskit.anatomy.trajectory import Assessment
     from bratskit.report.report import Report
     from bratskit.segmentation.result import Segmentation
     from bratskit.survival.estimate_record import Estimate
@@ -195,11 +199,32 @@ class Exam:
         second = opinions[1] if len(opinions) > 1 else None
         return Review(self.labels, self.original, opinions[0], second, self.run.segments, targets)
 
-    def assess_plan(self) -> dict[str, Any]:
-        """What the planned trajectory crosses, and how near it comes to each structure to avoid."""
+    def brain_map(self) -> "BrainMap":
+        """The atlas and the patient's tissues. It takes about two seconds, and the last one is kept.
+
+        The next three methods make it themselves, unless they are given the one that was made for this mask.
+        """
+        from bratskit.exam.locating import brain_map_of
+
+        return brain_map_of(self)
+
+    def locate(self, brain_map: "BrainMap | None" = None) -> "TumorLocation":
+        """The tumor's side, lobes and gyri, and what lies near it. A BratsError says if the atlas does not fit."""
+        from bratskit.exam.locating import location_of
+
+        return location_of(self, brain_map)
+
+    def assess_plan(self, brain_map: "BrainMap | None" = None) -> "Assessment":
+        """What the planned trajectory crosses, and how near it comes to vessels, ventricles and other structures."""
         from bratskit.exam.planning import assess_plan
 
-        return assess_plan(self)
+        return assess_plan(self, brain_map)
+
+    def suggest_biopsy(self, brain_map: "BrainMap | None" = None) -> "Biopsy":
+        """A target and three entries. A plan, if there is one, gives the instrument and the structures to avoid."""
+        from bratskit.exam.planning import biopsy_of
+
+        return biopsy_of(self, brain_map)
 
     def margin_mask(self) -> sitk.Image:
         """The planned margin with the region inside it."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import SimpleITK as sitk
 
+from bratskit.anatomy.brain_map import BrainMap
 from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
 from bratskit.exam.exam import Exam
@@ -77,6 +78,9 @@ class Jobs:
     def second_opinion(self, exam: Exam, device: str) -> sitk.Image:
         self._on_stage(Stage.NETWORK)
         return second_opinion(exam, device)
+
+    def brain_map(self, exam: Exam) -> BrainMap:
+        return exam.brain_map()
 
     def open_result(self, folder: str, mask: str | None) -> Exam:
         return load_result(folder, mask=mask)

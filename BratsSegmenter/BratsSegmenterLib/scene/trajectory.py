@@ -2,17 +2,18 @@
 
 import hashlib
 import json
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from bratskit.analysis.plan import Plan
+from bratskit.analysis.plan import UNPLACED, Plan
+from bratskit.anatomy.trajectory import Assessment
 from bratskit.base.errors import BratsError
 from bratskit.base.records import to_plain
 from bratskit.exam.exam import Exam
 from bratskit.formats import json_with_images
 from bratskit.segmentation.changes import mask_digest
-from bratskit.spatial.points import as_point
+from bratskit.spatial.points import Point, as_point
 from BratsSegmenterLib.scene import nodes
 from BratsSegmenterLib.scene.case import Case
 from BratsSegmenterLib.scene.geometry import Node, points_of, set_points
@@ -51,13 +52,20 @@ class Trajectory:
         if not self.line or len(points_of(self.line)) != 2:
             return None
         entry, target = map(as_point, self.ends())
+        return replace(self.unplaced(), entry=entry, target=target)
+
+    def unplaced(self) -> Plan:
+        """The instrument and the structures to avoid, without the ends."""
         avoided = [structure for structure in structures() if structure.is_avoided(self._case)]
         own = tuple(structure.segment_id for structure in avoided if structure.node is self._case.node)
         others = tuple(structure.as_structure() for structure in avoided if structure.node is not self._case.node)
-        return Plan(entry, target, self.radius_mm, others, own)
+        return replace(UNPLACED, radius_mm=self.radius_mm, avoid=others, avoided_segments=own)
+
+    def place(self, entry: Point, target: Point) -> None:
+        set_points(self._empty_line(), np.array([entry, target]))
 
     def restore(self, plan: Plan) -> None:
-        set_points(self._empty_line(), np.array([plan.entry, plan.target]))
+        self.place(plan.entry, plan.target)
         self.set_radius(plan.radius_mm)
         for structure in plan.avoid:
             add_structure(structure).set_avoided(self._case, True)
@@ -65,19 +73,28 @@ class Trajectory:
             SceneStructure(self._case.node, segment_id).set_avoided(self._case, True)
         nodes.remember(self.line, "Plan", {})
 
-    def assess(self, exam: Exam) -> dict[str, Any]:
-        self.ends()
-        assessment = exam.assess_plan()
-        nodes.remember(self.line, "Plan", assessment)
+    def keep(self, assessment: Assessment, exam: Exam) -> None:
+        """Store the assessment of this exam with the scene."""
+        nodes.remember(self.line, "Plan", assessment.as_json())
         nodes.remember(self.line, "Fingerprint", _fingerprint(exam))
-        return assessment
 
-    def assessment(self, exam: Exam) -> dict[str, Any] | None:
-        """The last one. That of a plan which has just been opened is made now."""
-        if not self.line or (last := nodes.recall(self.line, "Plan")) is None:
-            return None
-        is_just_opened = exam.work.plan and not nodes.recall(self.line, "Fingerprint")
-        return self.assess(exam) if is_just_opened else last
+    @property
+    def assessment(self) -> Assessment | None:
+        """The last one."""
+        last = self.line and nodes.recall(self.line, "Plan")
+        return Assessment.from_json(last) if last else None
+
+    @property
+    def is_just_opened(self) -> bool:
+        """Whether it came from a folder or an older scene, and has not been assessed since."""
+        return (
+            bool(self.line)
+            and nodes.recall(self.line, "Plan") is not None
+            and not nodes.recall(self.line, "Fingerprint")
+        )
+
+    def mark_stale(self) -> None:
+        nodes.remember(self.line, "Fingerprint", "of no exam")
 
     def is_stale(self, exam: Exam) -> bool:
         fingerprint = self.line and nodes.recall(self.line, "Fingerprint")

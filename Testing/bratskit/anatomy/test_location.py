@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 
 from bratskit import BratsError, Label
 from bratskit.analysis.measurements import measure
@@ -71,3 +72,13 @@ def test_a_tumor_without_a_core_is_located_whole_and_a_cavity_is_no_tumor(brain_
     assert locate(brain_map, (patient.labels > 0) * Label.UNSPECIFIED.value).as_json()["region"] == "whole"
     with pytest.raises(BratsError, match="no tumor"):
         locate(brain_map, (patient.labels > 0) * Label.CAVITY.value)
+
+
+def test_what_is_near_a_tumor_that_does_not_enhance_is_said_of_all_of_it(brain_map):
+    labels = sitk.ChangeLabel(tumor_labels(((34, 16, 44), 12)), {Label.ENHANCING.value: Label.EDEMA.value})
+    location = locate(brain_map, labels)
+    found = location.as_json()
+    assert found["distances_mm"]["motor_cortex"] == pytest.approx(
+        found["whole_tumor"]["distances_mm"]["motor_cortex"] + 9, abs=2
+    )
+    assert "by the atlas, the whole tumor of" in location.sentence

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +6,11 @@ import SimpleITK as sitk
 
 from bratskit import BratsError, Sequence
 from bratskit.anatomy.biopsy import suggest_biopsy
-from bratskit.anatomy.brain_map import BrainMap, Tissue
+from bratskit.anatomy.brain_map import Tissue
 from bratskit.anatomy.location import locate
 from bratskit.anatomy.similarity import Similarity
 from bratskit.spatial.geometry import Grid, flip_ras_lps
+from bratskit.worker.parcels import pack, unpack
 from Testing.support.grids import grid_of, patient_points
 from Testing.support.studies import array
 from Testing.support.template_head import VEIN, bulge, lps, turned
@@ -43,10 +43,11 @@ def test_the_template_maps_onto_itself_without_a_shift(brain_map):
     assert abs(brain_map.atlas.midline_shift_mm) < 0.7
 
 
-def test_a_known_warp_is_undone_and_its_midline_shift_measured(patient):
+def test_a_known_warp_is_undone_and_its_midline_shift_measured_even_with_a_cropped_mask(patient):
     grid = Grid.of(patient.labels)
     warp = bulge(grid, lps(0, 0, 12), lps(8, 0, 0), 25)
-    found = patient.resampled(grid, warp).mapped()
+    warped = patient.resampled(grid, warp)
+    found = replace(warped, labels=warped.labels[90:150, 125:185, 60:120]).mapped()
     assert errors_mm(found, warp.TransformPoint).max() < 3
     assert found.atlas.midline_shift_mm == pytest.approx(-8, abs=1.5)
 
@@ -73,7 +74,7 @@ def test_noise_in_a_brains_outline_gives_no_location_but_still_a_plan_that_says_
     found = replace(patient, images={Sequence.T1: noise}).mapped()
     with pytest.raises(BratsError, match="no location: the image does not look"):
         locate(found, patient.labels)
-    note = suggest_biopsy(BrainMap.from_parts(*found.as_parts()), patient.labels).note
+    note = suggest_biopsy(found, patient.labels).note
     assert "Vessels were not assessed" in note
     assert "Ventricles, functional areas and tracts were not assessed" in note
 
@@ -89,7 +90,6 @@ def test_the_patients_own_vessels_and_ventricles_are_found(brain_map):
     assert brain_map.holds(Tissue.CORTEX, cistern_fissure_and_thalamus).tolist() == [False, False, True]
 
 
-def test_a_map_survives_being_stored(brain_map, patient):
-    images, facts = brain_map.as_parts()
-    restored = BrainMap.from_parts(images, json.loads(json.dumps(facts)))
+def test_a_map_survives_the_way_from_the_worker(brain_map, patient, tmp_path):
+    restored = unpack(pack(brain_map, tmp_path), tmp_path)
     assert locate(restored, patient.labels).as_json() == locate(brain_map, patient.labels).as_json()

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from bratskit import BratsError, Label
 from bratskit.anatomy.biopsy import suggest_biopsy
 from bratskit.anatomy.brain_map import Tissue
 from bratskit.anatomy.distances import MaskObstacle, PointSet
-from bratskit.anatomy.trajectory import assess_trajectory
+from bratskit.anatomy.trajectory import Assessment, assess_trajectory
 from bratskit.spatial.geometry import Grid
 from Testing.support.grids import grids, patient_points
 from Testing.support.studies import array
@@ -46,7 +47,8 @@ def test_depths_and_the_clearance_of_the_users_structures(assess, patient):
     assert [run.label for run in path.crossings] == [Label.EDEMA, Label.ENHANCING, Label.NECROSIS]
     assert [run.from_mm for run in path.crossings] == pytest.approx([24, 28, 33], abs=0.7)
     assert [clearance.clearance_mm for clearance in path.clearances[:2]] == pytest.approx([5.5, -1.5], abs=0.6)
-    assert json.loads(json.dumps(path.as_json()))["depth_to_tumor_mm"] == path.crossings[0].from_mm
+    assert path.depth_to_tumor_mm == path.crossings[0].from_mm
+    assert Assessment.from_json(json.loads(json.dumps(path.as_json()))) == path
 
 
 @pytest.mark.parametrize(
@@ -101,8 +103,8 @@ def test_a_biopsy_aims_at_the_rim_by_three_clear_ways_on_the_tumors_side(brain_m
         assert not [hit for hit in path.hits if hit.source != "atlas"]
         assert np.sign(path.entry[0]) == -np.sign(place[0])
         assert (path.entry[2] < -25) == (place[2] < -25)
-        assert brain_map.outside(path.entry[None])[0] < 2.5
-        direction = (path.entry - path.target) / path.length_mm
+        assert brain_map.outside(np.array([path.entry]))[0] < 2.5
+        direction = np.subtract(path.entry, path.target) / path.length_mm
         window = path.target + np.linspace(-5, 5, 200)[:, None] * direction
         in_rim = Grid.of(labels).values_at(array(labels), window) == Label.ENHANCING
         assert entry.window_mm == pytest.approx(10 * in_rim.mean(), abs=0.4)
@@ -110,12 +112,12 @@ def test_a_biopsy_aims_at_the_rim_by_three_clear_ways_on_the_tumors_side(brain_m
 
 def test_a_biopsy_goes_round_the_users_structure_and_starts_on_the_skin(brain_map, patient):
     first = suggest_biopsy(brain_map, patient.labels).entries[0].trajectory
-    avoid = {"tract": MaskObstacle(ball(patient, first.entry, 6))}
+    avoid = {"tract": MaskObstacle(ball(patient, np.array(first.entry), 6))}
     scalp = ball(patient, lps(0, -10, 5), 88)
-    second = suggest_biopsy(brain_map, patient.labels, avoid=avoid, scalp=scalp).entries[0].trajectory
+    second = suggest_biopsy(replace(brain_map, scalp=scalp), patient.labels, avoid=avoid).entries[0].trajectory
     assert second.clearances[0].clearance_mm > 0
     assert np.linalg.norm(second.entry - lps(0, -10, 5)) == pytest.approx(88, abs=1)
-    assert not brain_map.holds(Tissue.BRAIN, second.entry[None])[0]
+    assert not brain_map.holds(Tissue.BRAIN, np.array([second.entry]))[0]
 
 
 def test_without_enhancement_a_biopsy_aims_at_the_middle_and_says_so(brain_map, patient):

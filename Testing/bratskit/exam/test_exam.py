@@ -55,7 +55,7 @@ def test_a_folder_keeps_all_of_the_readers_work(worked, tmp_path):
     assert opened.measure().as_json() == worked.measure().as_json()
     assert opened.measure().lesions[0].diameters_mm[0] == pytest.approx(20)
     assert opened.assess_plan() == worked.assess_plan()
-    assert len(opened.assess_plan()["clearances"]) == 2
+    assert [clearance.source for clearance in opened.assess_plan().clearances].count("user") == 2
     assert (opened.reviewed, opened.date, opened.patient) == (True, worked.date, worked.patient)
     assert (opened.work.margin, opened.work.measuring) == (worked.work.margin, worked.work.measuring)
     assert opened.warnings == worked.warnings
@@ -66,7 +66,7 @@ def test_a_folder_keeps_all_of_the_readers_work(worked, tmp_path):
 def test_the_work_follows_the_exam_through_a_transform(worked):
     motion = np.array([[0, -1, 0, 30], [1, 0, 0, -5], [0, 0, 1, 12], [0, 0, 0, 1.0]])
     moved = worked.moved(motion)
-    assert moved.assess_plan()["clearances"] == worked.assess_plan()["clearances"]
+    assert moved.assess_plan().clearances[:2] == worked.assess_plan().clearances[:2]
     assert moved.measure().lesions[0].set_by_hand == (DiameterKind.LONG,)
     assert moved.measure().targets == [1]
 
