@@ -1,60 +1,49 @@
-"""From probabilities to labels, as in the papers: nothing outside the brain, and no small components."""
-
-from dataclasses import dataclass, replace
+"""From probabilities to labels: nothing outside the brain, no specks, and no enhancement that is in doubt."""
 
 import cc3d
 import numpy as np
 import SimpleITK as sitk
 
 from bratskit.segmentation.labels import Label, likeliest_labels
+from bratskit.segmentation.removed import Removed, RemovedComponent
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on, resample
 
 SMALLEST_COMPONENT_ML = 0.1
-
-
-@dataclass(frozen=True)
-class RemovedComponent:
-    volume_ml: float
-    enhancing_ml: float | None
-    centre_lps_mm: tuple[float, ...]
-
-
-@dataclass(frozen=True)
-class Removed:
-    components: tuple[RemovedComponent, ...] = ()
-    outside_brain_ml: float = 0.0
-    enhancing_outside_brain_ml: float | None = 0.0
-
-    def without_parts(self) -> "Removed":
-        """For a study with no T1ce, where enhancement is unknown."""
-        return Removed(tuple(replace(c, enhancing_ml=None) for c in self.components), self.outside_brain_ml, None)
+# A smaller component is kept if this much of it enhances. The rim of a 5 mm ring has about 0.05 mL.
+SMALLEST_ENHANCING_ML = 0.015
 
 
 def clean_labels(probabilities: np.ndarray, brain: np.ndarray, grid: Grid) -> tuple[np.ndarray, Removed]:
+    """The labels for probabilities (necrosis, edema, enhancing; z, y, x), and what was taken out of them."""
     labels = likeliest_labels(probabilities)
     box = boxes.bounding_box(labels)
     if not box:
         return labels, Removed()
-    part, part_grid = labels[box], grid.cropped(box)
+    part = labels[box]
     outside = part[~brain[box]]
-    part *= brain[box]
-    components = cc3d.connected_components(part > 0)
+    part[~brain[box]] = 0
+    specks = _remove_specks(part, grid.cropped(box))
+    outside_ml = round(np.count_nonzero(outside) * grid.voxel_ml, 3)
+    enhancing_outside_ml = round(np.count_nonzero(outside == Label.ENHANCING) * grid.voxel_ml, 3)
+    return labels, Removed(specks, outside_ml, enhancing_outside_ml)
+
+
+def _remove_specks(labels: np.ndarray, grid: Grid) -> tuple[RemovedComponent, ...]:
+    """Clear the smallest components in place. Returns them, the most enhancing first."""
+    components = cc3d.connected_components(labels > 0)
     statistics = cc3d.statistics(components, no_slice_conversion=True)
     volumes = statistics["voxel_counts"] * grid.voxel_ml
-    enhancing = np.bincount(components[part == Label.ENHANCING], minlength=len(volumes)) * grid.voxel_ml
-    is_small = volumes.round(5) < SMALLEST_COMPONENT_ML
-    is_small[0] = False
-    part[is_small[components]] = 0
-    centres = part_grid.points(statistics["centroids"][:, ::-1]).round(1).tolist()
-    small = [
+    enhancing = np.bincount(components[labels == Label.ENHANCING], minlength=len(volumes)) * grid.voxel_ml
+    is_speck = (volumes.round(5) < SMALLEST_COMPONENT_ML) & (enhancing.round(5) < SMALLEST_ENHANCING_ML)
+    is_speck[0] = False
+    labels[is_speck[components]] = 0
+    centres = grid.points(statistics["centroids"][:, ::-1]).round(1).tolist()
+    specks = [
         RemovedComponent(round(volumes[i], 3), round(enhancing[i], 3), tuple(centres[i]))
-        for i in np.flatnonzero(is_small)
+        for i in np.flatnonzero(is_speck)
     ]
-    outside_ml = (
-        round(np.count_nonzero(voxels) * grid.voxel_ml, 3) for voxels in (outside, outside == Label.ENHANCING)
-    )
-    return labels, Removed(tuple(sorted(small, key=lambda c: (-(c.enhancing_ml or 0), -c.volume_ml))), *outside_ml)
+    return tuple(sorted(specks, key=lambda speck: (-(speck.enhancing_ml or 0), -speck.volume_ml)))
 
 
 def labels_on_grid(labels: np.ndarray, probabilities: np.ndarray, grid: Grid, target: Grid) -> np.ndarray:

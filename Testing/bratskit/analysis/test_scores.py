@@ -33,15 +33,32 @@ def test_scores_agree_with_monai(seed):
                 for q in (None, 95)
             ),
         ]
-        assert astuple(scores) == pytest.approx([float(value) for value in expected], rel=1e-5)
+        assert astuple(scores)[:5] == pytest.approx([float(value) for value in expected], rel=1e-5)
 
 
 def test_empty_regions_follow_brats():
     edema, tumor = GRID.image((blobs(0) > 0) * np.uint8(2)), GRID.image(blobs(0))
-    assert astuple(evaluate(edema, edema)[Region.ENHANCING]) == (1, 1, 1, 0, 0)
+    assert astuple(evaluate(edema, edema)[Region.ENHANCING]) == (1, 1, 1, 0, 0, 1, 0, 0)
     for pair in ((edema, tumor), (tumor, edema)):
         scores = evaluate(*pair)[Region.ENHANCING]
         assert (scores.dice, scores.sensitivity, scores.hd95) == (0, 0, 373.13)
+
+
+def test_each_lesion_counts_alike_and_a_false_one_counts_as_zero():
+    grid = grid_of((60, 20, 20))
+    true = np.zeros(grid.shape, np.uint8)
+    true[2:12, 2:12, 0:10] = 4
+    # Near enough to be part of the first lesion.
+    true[2:12, 2:12, 12:14] = 4
+    # A lesion that is missed, and a speck that need not be found.
+    true[2:6, 2:6, 25:29] = 4
+    true[2:4, 2:4, 40:42] = 4
+    predicted = np.zeros_like(true)
+    predicted[2:12, 2:12, 0:8] = 4
+    predicted[15:18, 15:18, 52:55] = 4
+    scores = evaluate(grid.image(predicted), grid.image(true))[Region.ENHANCING]
+    assert (scores.missed_lesions, scores.false_lesions) == (1, 1)
+    assert scores.lesion_dice == pytest.approx((2 * 800 / 2000 + 0 + 0) / 3)
 
 
 def test_a_reordered_grid_is_accepted_and_a_shifted_one_is_refused():
