@@ -66,33 +66,37 @@ def channels_last(tensor: Tensor) -> Tensor:
     return tensor.contiguous(memory_format=layout) if layout and not tensor.is_mps else tensor
 
 
+def _placed(tensor: Tensor, device: str, half: bool) -> Tensor:
+    return channels_last(tensor.to(device).to(torch.float16 if half else torch.float32))
+
+
+def load_module(
+    outputs: tuple[Layer, ...], parameters: Mapping[str, np.ndarray], device: str, half: bool
+) -> GraphModule:
+    """The layers behind the outputs, with their parameters on the device, ready to predict."""
+    module = GraphModule(outputs).eval()
+    for key, tensor in module.state_dict(keep_vars=True).items():
+        if tensor.is_floating_point():
+            # A variance may lie outside the range of fp16, and batch norms take 32-bit statistics with any input.
+            is_statistic = f"{key.partition('.')[0]}.running_var" in parameters
+            tensor.data = _placed(torch.tensor(parameters[key]), device, half and not is_statistic)
+    return module
+
+
 class TorchRuntime:
     def __init__(self, parameters: Mapping[str, np.ndarray], device: str, full_precision: bool = False) -> None:
         self.precision = "fp16" if device == "cuda" and not full_precision else "fp32"
-        self._parameters, self._device = parameters, device
+        self._parameters = parameters
+        self._device = device
         self._modules: dict[tuple[Layer, ...], GraphModule] = {}
 
     @torch.inference_mode()
     def run(self, given: Mapping[Layer, np.ndarray], outputs: tuple[Layer, ...]) -> list[np.ndarray]:
+        half = self.precision == "fp16"
         if outputs not in self._modules:
-            self._modules[outputs] = self._load(outputs)
-        tensors = {layer: self._place(torch.from_numpy(array)) for layer, array in given.items()}
+            self._modules[outputs] = load_module(outputs, self._parameters, self._device, half)
+        tensors = {layer: _placed(torch.from_numpy(array), self._device, half) for layer, array in given.items()}
         results = self._modules[outputs](tensors, outputs)
         if not all(result.isfinite().all() for result in results):
             raise RuntimeError("the network's output overflowed")
         return [result.float().contiguous().cpu().numpy() for result in results]
-
-    def _load(self, outputs: tuple[Layer, ...]) -> GraphModule:
-        module = GraphModule(outputs).eval()
-        for key, tensor in module.state_dict(keep_vars=True).items():
-            if tensor.is_floating_point():
-                # A variance may lie outside the range of fp16, and batch norms take 32-bit statistics with any input.
-                is_statistic = f"{key.partition('.')[0]}.running_var" in self._parameters
-                tensor.data = self._place(torch.tensor(self._parameters[key]), keep_32_bits=is_statistic)
-        return module
-
-    def _place(self, tensor: Tensor, keep_32_bits: bool = False) -> Tensor:
-        tensor = tensor.to(self._device).to(
-            torch.float16 if self.precision == "fp16" and not keep_32_bits else torch.float32
-        )
-        return channels_last(tensor)

@@ -14,7 +14,7 @@ from bratskit.inference.tiling import tiles
 from bratskit.inference.torch_runtime import GraphModule, TorchRuntime
 from bratskit.preprocessing.brain_network import linknet
 from bratskit.preprocessing.network_input import network_input
-from bratskit.segmentation.architectures import unet2d, unet3d
+from bratskit.segmentation.architectures import click_unet, unet2d, unet3d
 from bratskit.segmentation.weights import shipped_weights
 from bratskit.spatial import boxes
 from Testing.support.data import REPOSITORY
@@ -22,6 +22,7 @@ from Testing.support.data import REPOSITORY
 NETWORKS = {
     "unet3d": ((net := unet3d((4, 6, 8), True)).images, net.logits, (1, 4, 8, 12, 16)),
     "unet2d": ((net := unet2d((4, 6, 8))).images, net.logits, (2, 4, 12, 16)),
+    "clicks": ((net := click_unet((4, 6, 8))).images, net.logits, (1, 11, 8, 12, 16)),
     "linknet": (linknet()[0], linknet()[1:], (1, 1, 64, 64, 96)),
 }
 

@@ -1,0 +1,60 @@
+"""What the click network sees around a click: the images, the present mask, and the clicks so far."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import SimpleITK as sitk
+
+from bratskit.preprocessing.normalisation import Normalisation, normalise
+from bratskit.segmentation.architectures import CLASSES, CLICK_REACH_MM
+from bratskit.segmentation.clicks import Click
+from bratskit.segmentation.labels import LABEL_OF_CLASS, Label
+from bratskit.spatial import boxes
+from bratskit.spatial.boxes import Box
+from bratskit.spatial.geometry import Grid
+from bratskit.study.sequences import Sequence
+
+# The network's class for each label. It was fitted to see an outline without parts as edema, and of its classes
+# necrosis looks most like a cavity.
+CLASS_OF_LABEL = np.zeros(max(Label) + 1, np.uint8)
+CLASS_OF_LABEL[LABEL_OF_CLASS] = range(CLASSES)
+CLASS_OF_LABEL[Label.UNSPECIFIED] = CLASS_OF_LABEL[Label.EDEMA]
+CLASS_OF_LABEL[Label.CAVITY] = CLASS_OF_LABEL[Label.NECROSIS]
+# Points of a scribble that lie closer than this add nothing to its map.
+_SCRIBBLE_STEP_MM = 2
+
+
+def image_channels(sequences: Mapping[Sequence, sitk.Image], box: Box, normalisation: Normalisation) -> np.ndarray:
+    """The normalised sequences (4, z, y, x) in a box, which may reach beyond their grid."""
+    channels = np.zeros((len(Sequence), *boxes.shape_of(box)), np.float32)
+
+    def fill(sequence: Sequence) -> None:
+        voxels = sitk.GetArrayViewFromImage(sequences[sequence])
+        normalised = np.zeros(voxels.shape, np.float32)
+        normalise(voxels, voxels != 0, normalisation, normalised)
+        inside = boxes.grow(box, 0, voxels.shape)
+        channels[list(Sequence).index(sequence), *boxes.relative_to(inside, box)] = normalised[inside]
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(fill, sequences))
+    return channels
+
+
+def mask_channels(classes: np.ndarray) -> np.ndarray:
+    """One channel for each of the tumor's parts (3, z, y, x)."""
+    return np.stack([classes == number for number in range(1, CLASSES)])
+
+
+def click_channels(clicks: Iterable[Click], window: Grid) -> np.ndarray:
+    """For each class (4, z, y, x), a map that is 1 where the user asked for it and fades with the distance."""
+    channels = np.zeros((CLASSES, *window.shape), np.float32)
+    for click in clicks:
+        points = np.array(click.points)
+        _, kept = np.unique(points // _SCRIBBLE_STEP_MM, axis=0, return_index=True)
+        distances = np.full(window.shape, np.inf, np.float32)
+        for point in points[kept]:
+            np.minimum(distances, window.distances_mm(point), out=distances)
+        channel = channels[CLASS_OF_LABEL[click.label or 0]]
+        np.maximum(channel, np.exp(distances / -CLICK_REACH_MM), out=channel)
+    return channels

@@ -1,0 +1,172 @@
+"""Mending a mask where the user clicks."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import cc3d
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from bratskit.base.choices import Device, Model
+from bratskit.base.errors import BratsError
+from bratskit.inference.devices import choose_device, load_runtime
+from bratskit.segmentation.click_input import CLASS_OF_LABEL, click_channels, image_channels, mask_channels
+from bratskit.segmentation.clicks import Click
+from bratskit.segmentation.labels import LABEL_OF_CLASS, Label, labels_for, mask_of
+from bratskit.segmentation.weights import load_weights, shipped_weights
+from bratskit.spatial import boxes
+from bratskit.spatial.boxes import Box
+from bratskit.spatial.geometry import Grid, labels_on, resample
+from bratskit.spatial.smooth_labels import smooth_labels_on
+from bratskit.study.sequences import Sequence
+
+# The side of the cube around a click that the network sees, and that can change.
+WINDOW_MM = 80
+# A longer scribble is mended in pieces, so that each of its points has context on every side.
+_LONGEST_STROKE_MM = 56
+_CONNECTIVITY = 6
+
+
+class Mender:
+    """Keeps the click network loaded. On the CPU it needs no torch.
+
+    Example:
+        >>> click = Click(((-104.0, 96.0, 71.0),), Label.ENHANCING)
+        >>> mended = Mender().mend(result.prepared.images(), result.labels, (click,))  # doctest: +SKIP
+    """
+
+    def __init__(self, device: Device | str = Device.CPU, weights: Path | None = None) -> None:
+        self._weights = load_weights(weights, True) if weights else shipped_weights(Model.UNET3D, True)
+        self._runtime = load_runtime(self._weights.parameters, choose_device(Device(device))[0])
+
+    def mend(
+        self,
+        sequences: Mapping[Sequence, sitk.Image],
+        labels: sitk.Image,
+        clicks: tuple[Click, ...],
+        protected: sitk.Image | None = None,
+    ) -> sitk.Image:
+        """The mask after the last of the clicks. Every voxel that changes is joined to that click by others that do.
+
+        Args:
+            sequences: The aligned sequences on one 1 mm grid, zero wherever they show no brain.
+            labels: The present mask, on any grid. The result lies on the same one.
+            clicks: The user's clicks, oldest first. The mask already reflects all but the last.
+            protected: Non-zero where nothing may change, such as the user's own strokes. On any grid.
+        """
+        click = clicks[-1]
+        grid = Grid.of(labels)
+        points = np.array(click.points, float)
+        if not np.isfinite(points).all() or not any(map(grid.covers, points)):
+            raise BratsError("That point lies outside the image.")
+        if click.label and not any(_values_at(image, points).any() for image in sequences.values()):
+            raise BratsError("That point lies outside the brain.")
+        mended = sitk.Cast(labels, sitk.sitkUInt8)
+        for stroke in _strokes(points[list(map(grid.covers, points))]):
+            mended = self._mend_stroke(sequences, mended, clicks, stroke, protected)
+        return mended
+
+    def _mend_stroke(
+        self,
+        sequences: Mapping[Sequence, sitk.Image],
+        labels: sitk.Image,
+        clicks: tuple[Click, ...],
+        stroke: np.ndarray,
+        protected: sitk.Image | None,
+    ) -> sitk.Image:
+        label = clicks[-1].label
+        image_grid = Grid.of(next(iter(sequences.values())))
+        box = _box_around(stroke, image_grid)
+        window = image_grid.cropped(box)
+        before = sitk.GetArrayFromImage(smooth_labels_on(labels, window))
+        images = image_channels(sequences, box, self._weights.spec.normalisation)
+        chances = self._chances(images, CLASS_OF_LABEL[before], click_channels(clicks, window))
+        offered = (*labels_for(sequences), label) if label else labels_for(sequences)
+
+        def mended(present: np.ndarray, grid: Grid, chances: np.ndarray, is_free: np.ndarray) -> np.ndarray:
+            clicked = _voxels_at(stroke, grid)
+            proposal = _proposal(present, chances, label, offered)
+            # Only the user draws a cavity, so only a click on it may take from it.
+            if Label.CAVITY not in present[clicked]:
+                is_free = is_free & (present != Label.CAVITY)
+            proposal = np.where(is_free, proposal, present)
+            proposal[clicked] = label or 0
+            if protected is not None:
+                is_protected = sitk.GetArrayFromImage(labels_on(protected, grid)) != 0
+                proposal[is_protected] = present[is_protected]
+            return np.where(_joined_to(proposal != present, clicked), proposal, present)
+
+        # The change is found at 1 mm, and only its own box is worked out again on the mask's grid, which may be finer.
+        in_brain = images.any(0) | (before > 0)
+        changed = (mended(before, window, chances, in_brain) != before) | _voxels_at(stroke, window)
+        near = boxes.grow(boxes.bounding_box(changed) or boxes.whole(window.shape), 2, window.shape)
+        near_grid = window.cropped(near)
+        reach = ndimage.binary_dilation(changed[near]) & in_brain[near]
+
+        grid = Grid.of(labels)
+        target_box = grid.box_around(np.vstack([near_grid.corners(), stroke]))
+        target = grid.cropped(target_box)
+        voxels = sitk.GetArrayFromImage(labels)
+        moved = np.stack([sitk.GetArrayFromImage(resample(near_grid.image(c), target)) for c in chances[:, *near]])
+        is_free = sitk.GetArrayFromImage(labels_on(near_grid.image(reach), target)) > 0
+        voxels[target_box] = mended(voxels[target_box], target, moved, is_free)
+        result = sitk.GetImageFromArray(voxels)
+        result.CopyInformation(labels)
+        return result
+
+    def _chances(self, images: np.ndarray, classes: np.ndarray, clicks: np.ndarray) -> np.ndarray:
+        network = self._weights.spec.network
+        given = np.concatenate([images, mask_channels(classes), clicks], dtype=np.float32)
+        return self._runtime.run({network.images: given[None]}, network.probabilities[:1])[0][0]
+
+
+def _proposal(present: np.ndarray, chances: np.ndarray, asked: Label | None, offered: tuple[Label, ...]) -> np.ndarray:
+    """The network's answer (4, z, y, x) as labels. Where it names one that is not offered, the present one stays."""
+    proposal = present.copy()
+    is_tumor = chances[0] < 0.5
+    if asked is Label.UNSPECIFIED or offered == (Label.UNSPECIFIED,):
+        proposal[is_tumor & (present == 0)] = Label.UNSPECIFIED
+        proposal[~is_tumor] = 0
+        return proposal
+    classes = chances.argmax(0)
+    if asked is Label.CAVITY:
+        proposal[classes == CLASS_OF_LABEL[Label.CAVITY]] = Label.CAVITY
+        return proposal
+    named = LABEL_OF_CLASS[classes]
+    differs = (classes != CLASS_OF_LABEL[present]) & ((named == 0) | mask_of(named, offered))
+    proposal[differs] = named[differs]
+    return proposal
+
+
+def _strokes(points: np.ndarray) -> Iterator[np.ndarray]:
+    """The points, in runs that each fit well into one window."""
+    if np.linalg.norm(np.ptp(points, axis=0)) <= _LONGEST_STROKE_MM:
+        yield points
+        return
+    for half in np.array_split(points, 2):
+        yield from _strokes(half)
+
+
+def _box_around(points: np.ndarray, grid: Grid) -> Box:
+    middle = (points.min(0) + points.max(0)) / 2
+    starts = np.rint(grid.indices(middle)).astype(int)[::-1] - WINDOW_MM // 2
+    return tuple(slice(start, start + WINDOW_MM) for start in starts.tolist())
+
+
+def _values_at(image: sitk.Image, points: np.ndarray) -> np.ndarray:
+    return Grid.of(image).values_at(sitk.GetArrayViewFromImage(image), points)
+
+
+def _voxels_at(points: np.ndarray, grid: Grid) -> np.ndarray:
+    indices = np.rint(grid.indices(points)).astype(int).clip(0, np.array(grid.size) - 1)
+    mask = np.zeros(grid.shape, bool)
+    mask[*indices.T[::-1]] = True
+    return mask
+
+
+def _joined_to(candidates: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    components, count = cc3d.connected_components(candidates | seeds, connectivity=_CONNECTIVITY, return_N=True)
+    is_joined = np.zeros(count + 1, bool)
+    is_joined[components[seeds]] = True
+    return is_joined[components]
