@@ -8,11 +8,12 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
+from bratskit.base.conventions import LabelConvention
 from bratskit.base.errors import BratsError
 from bratskit.base.files import read_json
-from bratskit.segmentation.labels import Label
-from bratskit.storage.layout import ALIGNED, MASK, is_result_folder
-from bratskit.storage.result_folder import load_mask
+from bratskit.formats.masks import read_brats_mask, read_mask_file
+from bratskit.storage.layout import ALIGNED, MASK, NIFTI_COPY, is_result_folder
+from bratskit.storage.result_folder import load_mask, load_result
 from bratskit.study.image_files import image_stem, is_image_file
 from bratskit.study.loading import load_study
 from bratskit.study.study import Study
@@ -24,16 +25,18 @@ _PATIENT_NAMES = (
     (re.compile(r"(brats-[a-z]+-\d{5})-\d{3}"), r"\1"),
     (re.compile(r"brats1[789]_(tcia|cbica|2013|tmc)\d*_([a-z0-9]+)_\d+"), r"\1-\2"),
 )
-_DECATHLON_LABELS = {1: Label.EDEMA.value, 2: Label.NECROSIS.value}
 
 
 def patient_of(case_name: str) -> str:
+    """The same text for all of one patient's names and scans in BraTS. Any other case is a patient of its own."""
     name = case_name.lower()
     return next((match.expand(form) for pattern, form in _PATIENT_NAMES if (match := pattern.fullmatch(name))), name)
 
 
 @dataclass(frozen=True)
 class Case:
+    """A study with its mask. `mask` is a file, or the result folder that holds it."""
+
     name: str
     images: Path
     mask: Path
@@ -44,18 +47,36 @@ class Case:
     def patient(self) -> str:
         return patient_of(self.name)
 
+    @property
+    def is_result(self) -> bool:
+        return self.mask.is_dir()
+
+    def is_checked(self) -> bool:
+        """Whether a person stands behind the mask. A network's own result counts once it is reviewed or corrected."""
+        if not self.is_result:
+            return True
+        exam = load_result(self.mask, with_aligned=False)
+        return exam.run.model is None or exam.reviewed or exam.changed_ml > 0
+
     def study(self) -> Study:
+        if self.is_result and not self.images.is_dir():
+            raise BratsError(f"{self.mask} has no aligned images. Segment the study again, and keep them.")
         return load_study(self.images)
 
     def truth(self) -> sitk.Image:
-        mask = load_mask(self.mask)
-        return sitk.ChangeLabel(mask, _DECATHLON_LABELS) if self.is_decathlon else mask
+        if self.is_decathlon:
+            return read_mask_file(self.mask, LabelConvention.DECATHLON)
+        return load_mask(self.mask) if self.is_result else read_brats_mask(self.mask)
 
     def files(self) -> list[Path]:
-        return sorted(path for path in (self.mask, self.images, *self.images.glob("*")) if is_image_file(path))
+        """Those that the images and the mask are read from."""
+        masks = [self.mask / MASK, self.mask / NIFTI_COPY] if self.is_result else [self.mask]
+        candidates = (*masks, self.images, *self.images.glob("*"))
+        return sorted(path for path in candidates if is_image_file(path) and path.is_file())
 
 
 def find_cases(root: Path) -> list[Case]:
+    """Every labelled case in the folder or below it, in the order of their names."""
     if not root.is_dir():
         raise BratsError(f"{root} is not a folder.")
     cases = sorted(_cases_below(root, _grades(root)), key=lambda case: case.name)
@@ -74,9 +95,7 @@ def _cases_below(folder: Path, grades: dict[str, str]) -> list[Case]:
     entries = [path for path in folder.iterdir() if not path.name.startswith(".")]
     name = folder.resolve().name
     if is_result_folder(folder):
-        if not (folder / ALIGNED).is_dir():
-            raise BratsError(f"{folder} has no aligned images. Save it from Slicer, or segment with --keep-aligned.")
-        return [Case(name, folder / ALIGNED, folder / MASK)]
+        return [Case(name, folder / ALIGNED, folder)]
     masks = [path for path in entries if is_image_file(path) and _MASK_STEM.search(image_stem(path))]
     if len(masks) > 1:
         raise BratsError(f"{folder} holds {len(masks)} masks. Keep one case in each folder.")

@@ -3,6 +3,7 @@
 CASE is a BraTS 2018 folder with its mask. With a CUDA GPU, warm runs on it are timed too.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import torch
 
 import bratskit
+from bratskit.inference.openvino_runtime import OpenVinoRuntime
 from bratskit.radiomics.features import region_mask
 from bratskit.spatial.geometry import Grid, labels_on
 from Testing.benchmarks.peer import make_peer
@@ -17,29 +19,37 @@ from Testing.benchmarks.timing import timed_call, timed_process
 from Testing.support.pyradiomics_reference import reference_extractor
 from Testing.support.studies import agreement, array
 
-# Keeps OpenVINO and torch to the instructions of a laptop with no AVX-512, and so no bf16.
-AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+RUNS = 3
+
+
+def processor():
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    name = next(line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return f"{len(os.sched_getaffinity(0))} cores of {name}"
 
 
 def segmentation(case, raw_studies, out):
-    def report(name, seconds, gigabytes, peer_seconds):
-        print(f"| {name} | {seconds:.2f} s | {gigabytes:.2f} GB | {peer_seconds / seconds:.1f}x |", flush=True)
+    """Each pipeline's median of the same number of runs. The peers compute in fp32, as they are published."""
 
-    def ours(study, model, repeats, **environment):
+    def report(name, seconds, gigabytes):
+        print(f"| {name} | {seconds:.2f} s | {gigabytes:.2f} GB | {fastest / seconds:.1f}x |", flush=True)
+
+    def ours(study, model):
         arguments = ("segment", study, "-o", out / "ours", "--overwrite", "--model", model, "--device", "cpu")
-        return timed_process("bratskit", *arguments, repeats=repeats, **environment)
+        return timed_process("bratskit", *arguments, repeats=RUNS)
 
-    for title, environment, names in (("", {}, ("bundle", "auto3dseg")), (", AVX2", AVX2, ("bundle",))):
-        peers = {
-            n: timed_process("Testing.benchmarks.peer", n, case, out / "peer.nii.gz", **environment) for n in names
-        }
-        fastest = min(seconds for seconds, _ in peers.values())
-        for name, measured in peers.items():
-            report(f"MONAI {name}{title}", *measured, fastest)
-        for model, repeats in (("unet3d", 5), ("unet2d", 1), ("ensemble", 1))[: 2 if environment else 3]:
-            report(f"{model}{title}", *ours(case, model, repeats, **environment), fastest)
-        for study in () if environment else raw_studies:
-            report(f"unet3d, {Path(study).name}", *ours(study, "unet3d", 1), fastest)
+    print(f"{processor()}; we compute in {OpenVinoRuntime({}).precision}; medians of {RUNS} runs")
+    peers = {
+        name: timed_process("Testing.benchmarks.peer", name, case, out / "peer.nii.gz", repeats=RUNS)
+        for name in ("bundle", "auto3dseg")
+    }
+    fastest = min(seconds for seconds, _ in peers.values())
+    for name, measured in peers.items():
+        report(f"MONAI {name}", *measured)
+    for model in ("unet3d", "unet2d", "ensemble"):
+        report(model, *ours(case, model))
+    for study in raw_studies:
+        report(f"unet3d, {Path(study).name}", *ours(study, "unet3d"))
 
 
 def agreement_with_exact(case):

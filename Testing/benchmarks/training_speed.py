@@ -1,13 +1,13 @@
 """Training throughput beside a plain MONAI pipeline: python -m Testing.benchmarks.training_speed CASES
 
-Both fit the same 3D network on batches of four 64 mm patches. The plain pipeline is that of MONAI's BraTS tutorial:
-it reads and normalises a case for each batch, in loader processes, and uses mixed precision on a GPU only.
+Both fit the same 3D network on batches of four 64 mm patches, in the same precision, from cases that were prepared
+beforehand. The plain pipeline is that of MONAI's BraTS tutorial, with a CacheDataset; ours augments far more.
 """
 
 import os
 import sys
 import tempfile
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
 
 import monai
@@ -17,10 +17,11 @@ from monai import transforms
 from bratskit.inference.torch_runtime import GraphModule
 from Testing.benchmarks.timing import timed_call
 from training.cases import find_cases
+from training.segmentation.batches import Batches
 from training.segmentation.cache import cache_cases
-from training.segmentation.fit import batch_loader
-from training.segmentation.learner import Learner
+from training.segmentation.learner import Learner, mixed_precision
 from training.segmentation.recipe import load_recipe
+from training.segmentation.volumes import load_volumes
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 STEPS = 100 if torch.cuda.is_available() else 6
@@ -40,18 +41,17 @@ def plain_step(cases, recipe):
         {"image": [next(c.images.glob(f"*_{s}.nii.gz")) for s in ("flair", "t1", "t1ce", "t2")], "label": c.mask}
         for c in cases
     ]
-    batches = iter(
-        monai.data.DataLoader(
-            monai.data.Dataset(files * 100, transforms.Compose(chain)), num_workers=os.cpu_count() // 2
-        )
-    )
+    cached = monai.data.CacheDataset(files, transforms.Compose(chain), progress=False)
+    endless = torch.utils.data.RandomSampler(cached, replacement=True, num_samples=10 * STEPS)
+    batches = iter(monai.data.DataLoader(cached, sampler=endless, num_workers=os.cpu_count() // 2))
+    precision = mixed_precision(DEVICE)
     module = GraphModule(network.logits[:1]).to(DEVICE)
     optimiser, loss = torch.optim.AdamW(module.parameters()), monai.losses.DiceCELoss(to_onehot_y=True, softmax=True)
 
     def step():
         images, labels = (tensor.as_tensor().to(DEVICE) for tensor in map(next(batches).get, keys))
         optimiser.zero_grad()
-        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=DEVICE.type == "cuda"):
+        with torch.autocast(DEVICE.type, precision, enabled=precision is not None):
             value = loss(module({network.images: images}, network.logits[:1])[0], labels)
         value.backward()
         optimiser.step()
@@ -61,15 +61,14 @@ def plain_step(cases, recipe):
 
 
 def our_step(cases, recipe, cache):
-    learner, batches = (
-        Learner(recipe, DEVICE),
-        iter(batch_loader(cache_cases(cases, recipe.network, cache, True), recipe, 0, count(), DEVICE, 1)),
-    )
-    return lambda: learner.step(*next(batches), 0.5).item()
+    learner = Learner(recipe, DEVICE)
+    batches = Batches(load_volumes(cache_cases(cases, recipe.network, cache, True), DEVICE), recipe, 0, DEVICE)
+    return lambda: learner.step(batches.batch(learner.steps), 0.5).item()
 
 
 def main(folder):
-    cases, recipe = find_cases(Path(folder))[:8], load_recipe("default")
+    cases = find_cases(Path(folder))[:8]
+    recipe = replace(load_recipe("default"), patch=[64, 64, 64], batch=4)
     with tempfile.TemporaryDirectory() as cache:
         rates = []
         # The plain pipeline goes first, since ours retunes this process's allocator.
@@ -77,7 +76,9 @@ def main(folder):
             step = make()
             timed_call(step, 2)
             rates.append(recipe.batch / timed_call(step, STEPS))
-    print(f"{DEVICE}: {rates[1]:.2f} patches a second against {rates[0]:.2f}, {rates[1] / rates[0]:.1f}x")
+    plain, ours = rates
+    precision = mixed_precision(DEVICE) or torch.float32
+    print(f"{DEVICE}, {precision}: {ours:.2f} patches a second against {plain:.2f}, {ours / plain:.1f}x")
 
 
 if __name__ == "__main__":

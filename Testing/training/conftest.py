@@ -32,7 +32,8 @@ def small_recipe(tmp_path_factory):
     def make(name):
         text = (RECIPES_FOLDER / f"{name}.toml").read_text()
         patch = {"kermi": [88, 72], "default2d": [32, 32]}.get(name, [24, 24, 24])
-        for key, value in {"widths": [8, 8, 16, 16], "patch": patch, "patches_per_case": 8, "batch": 4}.items():
+        changes = {"widths": [8, 8, 16, 16], "patch": patch, "slices_per_patch": 3, "patches_per_case": 8, "batch": 4}
+        for key, value in changes.items():
             text = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", text)
         path = tmp_path_factory.mktemp("recipes") / f"{name}.toml"
         path.write_text(text)

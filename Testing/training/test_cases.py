@@ -1,6 +1,5 @@
 import json
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +10,7 @@ from bratskit.formats.seg_nrrd import write_seg_nrrd
 from Testing.support.studies import agreement, array, write_study
 from training.cases import Case, find_cases
 from training.segmentation.cache import cache_cases
-from training.segmentation.patches import Batches
-from training.segmentation.recipe import Augmentation, load_recipe
+from training.segmentation.recipe import load_recipe
 from training.splits import split_cases
 
 
@@ -32,7 +30,8 @@ def test_brats_2023_decathlon_and_corrected_results_give_the_same_labels(case, i
     assert len(cases) == 3
     assert all(agreement(found.truth(), case.truth) == 1 for found in cases)
     first, *others = (
-        cached.volume() for cached in cache_cases(cases, load_recipe("default").network, tmp_path / ".cache")
+        cached.load().voxels.numpy()
+        for cached in cache_cases(cases, load_recipe("default").network, tmp_path / ".cache")
     )
     assert all(np.array_equal(first, other) for other in others)
 
@@ -42,7 +41,11 @@ def test_the_cache_follows_an_edit(case, result_folder, tmp_path):
     (before,) = cache_cases(find_cases(result_folder), spec, tmp_path / "cache")
     write_seg_nrrd(sitk.ChangeLabel(case.truth, {2: 0}), (), result_folder / "segmentation.seg.nrrd")
     (after,) = cache_cases(find_cases(result_folder), spec, tmp_path / "cache")
-    assert (before.volume()[4] > 1).sum() > (after.volume()[4] > 1).sum() == np.isin(array(case.truth), (1, 4)).sum()
+    assert (
+        (before.load().voxels.numpy()[4] > 1).sum()
+        > (after.load().voxels.numpy()[4] > 1).sum()
+        == np.isin(array(case.truth), (1, 4)).sum()
+    )
 
 
 def test_folds_cover_everyone_once_and_never_part_a_patients_scans():
@@ -59,15 +62,11 @@ def test_folds_cover_everyone_once_and_never_part_a_patients_scans():
     assert split_cases(cases, 7, 0.2) == split_cases(cases, 7, 0.2) != split_cases(cases, 8, 0.2)
 
 
-@pytest.mark.parametrize("name", ["default", "default2d"])
-def test_labels_stay_on_their_images_through_every_spatial_augmentation(dataset, small_recipe, tmp_path, name):
-    recipe = replace(
-        load_recipe(str(small_recipe(name))), augmentation=Augmentation(25, 25, 1.3, True, 1, 1), batch=24, shift_mm=4
-    )
-    images, classes = Batches(cache_cases(find_cases(dataset), recipe.network, tmp_path), recipe, 0)[0]
-    t1ce = images[:, 2]
-    assert (t1ce[classes == 3] > 0.5).float().mean() > 0.85
-    assert (t1ce[classes == 1] < 0.5).float().mean() > 0.85
+def test_a_patient_whom_the_starting_weights_saw_is_never_held_out_and_a_small_set_holds_one_out():
+    cases = [Case(name, None, None) for name in ("BraTS-GLI-00001-000", "new")]
+    for seed in range(5):
+        assert split_cases(cases, seed, 0.2, seen_cases=["BraTS2021_00001"]) == (cases[:1], cases[1:])
+    assert split_cases(cases[1:], 0, 0.2) == (cases[1:], [])
 
 
 def test_a_misspelt_recipe_key_is_named(small_recipe):

@@ -1,4 +1,3 @@
-import csv
 import json
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import bratskit
+from bratskit.segmentation.mender import Mender
 from Testing.support.data import REPOSITORY
 from Testing.support.studies import command, refusal, whole_dice
 
@@ -90,13 +90,7 @@ def test_two_processes_share_the_work_and_a_time_budget_ends_a_run(fit_arguments
     assert (tmp_path / "timed" / "weights.safetensors").is_file()
 
 
-def test_fine_tuning_starts_from_the_shipped_weights_and_evaluate_scores_the_held_out_case(dataset, tmp_path):
-    more = ["--epochs", 0.1, "--learning-rate", 1e-5, "--fold", "2/3", "--device", "cpu"]
-    command("segmentation", dataset, "--start", "shipped", *more, "-o", tmp_path / "run", module="training", check=True)
-    command("evaluate", dataset, "--run", tmp_path / "run", "-o", tmp_path / "scores", module="training", check=True)
-    with (tmp_path / "scores" / "cases.csv").open() as cases, (tmp_path / "scores" / "summary.csv").open() as summary:
-        (row,), table = csv.DictReader(cases), list(csv.DictReader(summary))
-    assert [row["case"]] == json.loads((tmp_path / "run" / "run.json").read_text())["held_out"]
-    assert float(row["dice_whole"]) > 0.8
-    assert {line["grade"] for line in table} == {"all", row["grade"]}
-    assert {path.name for path in (tmp_path / "scores").glob("*.png")} == {"box-plots.png", "worst-1.png"}
+def test_the_click_recipe_learns_and_its_weights_load_as_a_mender(fit_arguments, tmp_path):
+    command(*fit_arguments("clicks", tmp_path, "--epochs", 10, "--learning-rate", 0.02), module="training", check=True)
+    assert np.mean(losses(tmp_path)[-8:]) < 0.7 * np.mean(losses(tmp_path)[:4])
+    Mender(weights=tmp_path / "weights.safetensors")

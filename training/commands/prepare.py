@@ -2,6 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bratskit.base.errors import BratsError
+from bratskit.cli.printing import print_warnings
+
+if TYPE_CHECKING:
+    from training.cases import Case
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
@@ -9,7 +16,7 @@ def add_data_arguments(parser: ArgumentParser) -> None:
 
 
 def add_recipe_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--recipe", default="default", help="default, default2d, baid, kermi, or a TOML file")
+    parser.add_argument("--recipe", default="default", help="default, default2d, clicks, baid, kermi, or a TOML file")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,10 +25,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="CACHE")
 
 
-def run(arguments: Namespace) -> None:
+def usable_cases(folder: Path) -> list["Case"]:
+    """The cases whose masks can be taken as the truth. The others are named in a warning."""
     from training.cases import find_cases
+
+    found = find_cases(folder)
+    cases = [case for case in found if case.is_checked()]
+    if not cases:
+        raise BratsError(f"No mask in {folder} has been reviewed or corrected, so none can be taken as the truth.")
+    if names := [case.name for case in found if case not in cases]:
+        print_warnings([f"Left out, since nobody has reviewed or corrected their masks: {', '.join(names)}."])
+    return cases
+
+
+def run(arguments: Namespace) -> None:
     from training.segmentation.cache import cache_cases
     from training.segmentation.recipe import load_recipe
 
-    cached = cache_cases(find_cases(arguments.data), load_recipe(arguments.recipe).network, arguments.output)
+    cached = cache_cases(usable_cases(arguments.data), load_recipe(arguments.recipe).network, arguments.output)
     print(f"{len(cached)} cases are ready in {arguments.output}.")

@@ -1,13 +1,20 @@
-"""Fit a tumor network. Run the same command again to resume it."""
+"""Fit or fine-tune a network. Run the same command again to resume it."""
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bratskit.base.choices import Device
+from bratskit.base.errors import BratsError
+from bratskit.cli.printing import print_table, print_warnings
 from bratskit.cli.values import positive
-from training.commands.prepare import add_data_arguments, add_recipe_argument
+from training.commands.prepare import add_data_arguments, add_recipe_argument, usable_cases
+
+if TYPE_CHECKING:
+    from training.segmentation.fine_tuning import Comparison
+    from training.segmentation.recipe import Recipe
 
 
 def _fold(text: str) -> tuple[int, int]:
@@ -28,7 +35,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_recipe_argument(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="RUN")
     parser.add_argument("--cache", type=Path, help="where prepared cases are kept (default: RUN/cache)")
-    parser.add_argument("--start", metavar="FILE", help="weights to fine-tune: a file, or 'shipped'")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--start", metavar="FILE", help="fine-tune these weights, or 'shipped'; worse ones are refused")
+    start.add_argument("--warm-start", metavar="FILE", help="run the whole recipe from these weights, or 'shipped'")
+    parser.add_argument("--reader", type=Path, metavar="FILE", help="for `clicks`: the unet3d whose masks it mends")
     parser.add_argument("--epochs", type=positive, help="in place of the recipe's")
     parser.add_argument("--learning-rate", type=positive, help="in place of the recipe's")
     parser.add_argument("--minutes", type=positive, help="fit the schedule into this time, if the epochs take longer")
@@ -40,23 +50,67 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bratskit.segmentation.weights import load_weights, shipped_weights
-    from training.cases import find_cases
-    from training.segmentation.fit import Run, fit
+    from bratskit.segmentation.weights import load_weights
+    from training.segmentation.fine_tuning import fine_tune, fine_tuning_recipe
+    from training.segmentation.fit import WEIGHTS, Run, fit
     from training.segmentation.recipe import load_recipe
     from training.splits import split_cases
 
+    recipe = load_recipe(arguments.recipe)
+    if arguments.start and recipe.network.takes_clicks:
+        raise BratsError("The click network cannot be fine-tuned. Go on from its weights with --warm-start.")
+    start_file = _start_file(arguments.start or arguments.warm_start, recipe)
+    start = load_weights(start_file, recipe.network.takes_clicks) if start_file else None
+    if start and arguments.start:
+        recipe = fine_tuning_recipe(recipe, start.spec)
     overrides = {key: vars(arguments)[key] for key in ("epochs", "learning_rate", "validation_share")}
-    recipe = replace(
-        load_recipe(arguments.recipe), **{key: value for key, value in overrides.items() if value is not None}
+    recipe = replace(recipe, **{key: value for key, value in overrides.items() if value is not None})
+    seen_cases = start.seen_cases if start else ()
+    cases = usable_cases(arguments.data)
+    fitted_on, held_out = split_cases(cases, arguments.seed, recipe.validation_share, arguments.fold, seen_cases)
+    settings = Run(
+        folder=arguments.output,
+        cache=arguments.cache or arguments.output / "cache",
+        recipe=recipe,
+        fitted_on=fitted_on,
+        held_out=held_out,
+        seed=arguments.seed,
+        minutes=arguments.minutes,
+        start=start,
+        device=arguments.device,
+        save_interval_s=arguments.save_every,
+        reader=load_weights(arguments.reader) if arguments.reader else None,
     )
-    if arguments.start == "shipped":
-        start = shipped_weights(recipe.network.architecture)
+    if start_file and arguments.start:
+        if comparison := fine_tune(settings, start_file):
+            _print_comparison(comparison, arguments.output / WEIGHTS)
+    elif written := fit(settings):
+        print(f"Wrote {written}.")
+
+
+def _start_file(name: str | None, recipe: "Recipe") -> Path | None:
+    from bratskit.segmentation.weights import shipped_file
+
+    if name == "shipped":
+        return shipped_file(recipe.network.architecture, recipe.network.takes_clicks)
+    return Path(name) if name else None
+
+
+def _print_comparison(comparison: "Comparison", result: Path) -> None:
+    from bratskit.segmentation.labels import Region
+    from training.segmentation.evaluation import known_values
+
+    rows = []
+    for region in Region:
+        before, after = (known_values(scored, "dice", region) for scored in (comparison.before, comparison.after))
+        if before.size:
+            rows.append([region.key, str(before.size), f"{before.mean():.3f}", f"{after.mean():.3f}"])
+    print_table(
+        ["held-out Dice" if comparison.is_held_out else "Dice on the fitted cases", "n", "before", "after"], rows
+    )
+    if not comparison.is_held_out:
+        print_warnings(["No patient was held out, so these scores do not show how the weights do on other patients."])
+    if comparison.is_no_worse:
+        print(f"Wrote {result}. Its mean Dice is {comparison.gain:.4f} higher.")
     else:
-        start = arguments.start and load_weights(Path(arguments.start))
-    fitted_on, held_out = split_cases(
-        find_cases(arguments.data), arguments.seed, recipe.validation_share, arguments.fold
-    )
-    cache = arguments.cache or arguments.output / "cache"
-    settings = arguments.seed, arguments.minutes, start, arguments.device, arguments.save_every
-    print(f"Wrote {fit(Run(arguments.output, cache, recipe, fitted_on, held_out, *settings))}.")
+        print(f"Fine-tuning lowered the mean Dice by {-comparison.gain:.4f}, so {result} holds the starting weights.")

@@ -4,23 +4,28 @@ import ctypes
 import json
 import math
 import platform
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
-from torch import Tensor
+from torch import Tensor, fx, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from bratskit.base.files import staged_file
 from bratskit.inference.torch_runtime import GraphModule, channels_last
+from bratskit.segmentation.architectures import UNet
 from bratskit.segmentation.weights import Weights, save_weights
-from training.segmentation.losses import supervised_loss
+from training.segmentation.batches import Batch
+from training.segmentation.losses import Loss
 from training.segmentation.recipe import Recipe
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
 _WARM_UP = 0.03
-_FINAL_RATE = 0.03
+_FINAL_RATE = 0.02
 _MAX_GRADIENT_NORM = 2.0
 
 
@@ -31,6 +36,11 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else None
 
 
+def _can_compile(device: torch.device) -> bool:
+    """Compiling fuses the normalisations and the loss, which otherwise take longer than the convolutions."""
+    return device.type == "cuda" and bool(find_spec("triton")) and torch.cuda.get_device_capability(device) >= (8, 0)
+
+
 def _keep_freed_memory() -> None:
     """Every step allocates its activations afresh, and glibc would have the kernel zero each of them again."""
     if platform.libc_ver()[0] == "glibc":
@@ -39,65 +49,96 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
+class _Logits(nn.Module):
+    """The network as a function of one tensor, which torch can trace."""
+
+    def __init__(self, module: GraphModule, network: UNet) -> None:
+        super().__init__()
+        self.layers = module
+        self._network = network
+
+    def forward(self, inputs: Tensor) -> list[Tensor]:
+        return self.layers({self._network.images: inputs}, self._network.logits)
+
+
+class _Objective(nn.Module):
+    """From a batch to its loss and the finest logits."""
+
+    def __init__(self, module: GraphModule, recipe: Recipe, precision: torch.dtype | None) -> None:
+        super().__init__()
+        self.logits = fx.symbolic_trace(_Logits(module, recipe.network.network))
+        self.loss = Loss(recipe.loss, recipe.batch)
+        self._precision = precision
+
+    def forward(self, inputs: Tensor, targets: Tensor, emphasis: Tensor) -> tuple[Tensor, Tensor]:
+        with torch.autocast(inputs.device.type, self._precision, enabled=self._precision is not None):
+            levels = self.logits(inputs)
+        return self.loss(levels, targets, emphasis), levels[0].detach()
+
+
 class Learner:
+    """`steps` and `seconds` count what the run has used so far, also before it was resumed."""
+
     def __init__(self, recipe: Recipe, device: torch.device, start: Weights | None = None) -> None:
-        self.recipe, self._device, self._network = recipe, device, recipe.network.network
+        self.recipe = recipe
+        self.steps = 0
+        self.seconds = 0.0
+        self.last_logits: Tensor | None = None
+        self._device = device
+        self._average: dict[str, Tensor] = {}
+        self._averaged = 0
         if device.type == "cpu":
             _keep_freed_memory()
-        self.module = GraphModule(self._network.logits)
+        self.module = GraphModule(recipe.network.network.logits).train(not recipe.frozen_statistics)
         if start:
-            self.module.load_state_dict(
-                {key: torch.tensor(array) for key, array in start.parameters.items()}, strict=False
-            )
+            state = {key: torch.tensor(array) for key, array in start.parameters.items()}
+            self.module.load_state_dict(state, strict=False)
         for parameter in self.module.to(device).parameters():
             parameter.data = channels_last(parameter.data)
-        self._forward = DistributedDataParallel(self.module) if torch.distributed.is_initialized() else self.module
-        groups = [
-            {"params": [p for p in self.module.parameters() if (p.ndim > 1) == is_kernel], "weight_decay": decay}
-            for is_kernel, decay in ((True, recipe.weight_decay), (False, 0.0))
-        ]
-        self._optimiser: torch.optim.Optimizer = (
-            torch.optim.SGD(groups, momentum=0.9)
-            if recipe.optimiser == "sgd"
-            else torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-        )
-        self._precision = mixed_precision(device)
-        self._scaler = torch.GradScaler(device.type, enabled=self._precision is torch.float16)
-        self._average: dict[str, Tensor] = {}
-        self.steps, self.seconds, self._averaged = 0, 0.0, 0
+        precision = mixed_precision(device)
+        objective: nn.Module = _Objective(self.module, recipe, precision).to(device)
+        if torch.distributed.is_initialized():
+            objective = DistributedDataParallel(objective)
+        self._objective: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]] = objective
+        if _can_compile(device):
+            self._objective = torch.compile(objective, dynamic=False)
+        self._optimiser = _optimiser(list(self.module.parameters()), recipe)
+        self._scaler = torch.GradScaler(device.type, enabled=precision is torch.float16)
 
-    def step(self, images: Tensor, classes: Tensor, progress: float) -> Tensor:
-        """One update, at the learning rate for a run that is `progress` (0 to 1) done."""
-        rate = min(1, (progress + 1e-3) / _WARM_UP) * (
-            _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(math.pi * progress)) / 2
-        )
+    def step(self, batch: Batch, progress: float) -> Tensor:
+        """One update, at the learning rate for a run that is `progress` (0 to 1) done. Returns the loss."""
+        warm_up = min(1, (progress + 1e-3) / _WARM_UP)
+        decay = _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(math.pi * progress)) / 2
         for group in self._optimiser.param_groups:
-            group["lr"] = self.recipe.learning_rate * rate
-        given = {self._network.images: channels_last(images.to(self._device, non_blocking=True))}
-        with torch.autocast(self._device.type, self._precision, enabled=self._precision is not None):
-            logits = self._forward(given, self._network.logits)
-        loss = supervised_loss(self.recipe.loss, logits, classes.to(self._device, non_blocking=True))
+            group["lr"] = self.recipe.learning_rate * warm_up * decay
+        loss, self.last_logits = self._objective(channels_last(batch.inputs), batch.targets, batch.emphasis)
         self._optimiser.zero_grad()
         self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         self._scaler.unscale_(self._optimiser)
-        torch.nn.utils.clip_grad_norm_(self.module.parameters(), _MAX_GRADIENT_NORM)
+        nn.utils.clip_grad_norm_(self.module.parameters(), _MAX_GRADIENT_NORM)
         self._scaler.step(self._optimiser)
         self._scaler.update()
         self.steps += 1
         if progress > 1 - self.recipe.average_last:
-            self._averaged += 1
-            for key, value in self.module.state_dict().items():
-                self._average[key] = self._average.get(key, value.float()).lerp(value.float(), 1 / self._averaged)
+            self._add_to_average()
         return loss.detach()
 
-    def save_weights(self, target: Path) -> None:
+    def _add_to_average(self) -> None:
+        state = {key: value for key, value in self.module.state_dict().items() if value.is_floating_point()}
+        self._average = self._average or {key: value.clone() for key, value in state.items()}
+        self._averaged += 1
+        torch._foreach_lerp_([self._average[key] for key in state], list(state.values()), 1 / self._averaged)
+
+    def save_weights(self, target: Path, seen_cases: Iterable[str]) -> None:
         """Kernels are stored in 16 bits, which halves the file and changes no result."""
-        state = self._average or self.module.state_dict()
+        state = dict(self._average or self.module.state_dict())
+        for key in self.recipe.network.network.logits[0].parameter_shapes():
+            state[key] = state[key] / self.recipe.temperature
         arrays = {
             key: (value.half() if value.ndim > 1 else value).contiguous().cpu().numpy() for key, value in state.items()
         }
         with staged_file(target) as path:
-            save_weights(path, self.recipe.network, arrays)
+            save_weights(path, self.recipe.network, arrays, seen_cases)
 
     def save_checkpoint(self, target: Path) -> None:
         parts = {"module": self.module.state_dict(), "average": self._average, **self._optimiser.state_dict()["state"]}
@@ -119,6 +160,15 @@ class Learner:
         self.module.load_state_dict(parts.pop("module"))
         self._average = parts.pop("average", {})
         self._scaler.load_state_dict(scaler)
-        self._optimiser.load_state_dict(
-            self._optimiser.state_dict() | {"state": {int(i): state for i, state in parts.items()}}
-        )
+        moments = {int(index): state for index, state in parts.items()}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+
+
+def _optimiser(parameters: list[nn.Parameter], recipe: Recipe) -> torch.optim.Optimizer:
+    groups = [
+        {"params": [p for p in parameters if p.ndim > 1], "weight_decay": recipe.weight_decay},
+        {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
+    ]
+    if recipe.optimiser == "sgd":
+        return torch.optim.SGD(groups, momentum=0.9)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)

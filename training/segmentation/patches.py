@@ -1,4 +1,6 @@
-"""Cutting turned, scaled and warped patches from cached cases."""
+"""Cutting turned, scaled and warped patches from a case, on the device."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -6,81 +8,82 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn import functional
 
-from training.segmentation.cache import HEALTHY, TISSUES, CachedCase
-from training.segmentation.corruption import corrupt, smooth_noise
-from training.segmentation.recipe import Augmentation, Recipe
+from bratskit.study.sequences import Sequence
+from training.segmentation.chance import Chance
+from training.segmentation.recipe import Augmentation
+from training.segmentation.tissues import FIRST_TISSUE_CODE, Tissue
+from training.segmentation.volumes import Volume
 
-# A 2D patch is cut with its neighbouring slices, which thick-slice scans would blur into it.
-_SLAB_DEPTH = 5
-_WARP_MM = 2.5
-
-
-class Batches(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
-    """Each batch follows from its number and the seed alone, so a resumed run sees what it would have seen."""
-
-    def __init__(self, cases: list[CachedCase], recipe: Recipe, seed: int) -> None:
-        self._cases, self._recipe, self._seed = cases, recipe, seed
-
-    def __getitem__(self, number: int) -> tuple[Tensor, Tensor]:
-        random = np.random.default_rng([self._seed, number])
-        images, classes = zip(*(self._sample(random) for _ in range(self._recipe.batch)), strict=True)
-        return torch.stack(images), torch.stack(classes)
-
-    def _sample(self, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        recipe, augmentation = self._recipe, self._recipe.augmentation
-        is_2d = len(recipe.patch) == 2
-        shape = (_SLAB_DEPTH if augmentation.thick_slices else 1, *recipe.patch) if is_2d else tuple(recipe.patch)
-        case = self._cases[random.integers(len(self._cases))]
-        centre = _pick_point(case, random.random() < recipe.tumor_share, random)
-        if is_2d and not recipe.tumor_share:
-            centre[1:] = np.array(case.volume().shape[2:]) / 2
-        centre += random.normal(0, recipe.shift_mm, 3)
-        patch = cut(case.volume(), shape, centre, augmentation.zoom ** random.uniform(-1, 1), augmentation, random)
-        if random.random() < augmentation.paste_lesion:
-            patch = self._with_pasted_lesion(patch, random)
-        tissue = patch[4:].max(0).indices
-        images = corrupt(patch[:4], tissue >= HEALTHY, augmentation, random)
-        classes = (tissue - HEALTHY).clamp(min=0)
-        return (images[:, shape[0] // 2], classes[shape[0] // 2]) if is_2d else (images, classes)
-
-    def _with_pasted_lesion(self, patch: Tensor, random: np.random.Generator) -> Tensor:
-        """Another patient's tumor, often shrunk, since small tumors are rare in the data and often missed."""
-        donor, shape = self._cases[random.integers(len(self._cases))], tuple(patch.shape[1:])
-        zoom = random.uniform(0.9, 2.2)
-        centre = _pick_point(donor, True, random) + random.uniform(-0.35, 0.35, 3) * shape * zoom
-        lesion = cut(donor.volume(), shape, centre, zoom, self._recipe.augmentation, random)
-        feathered = functional.avg_pool3d(lesion[None, 4 + HEALTHY + 1 :].sum(1), (1, 5, 5), 1, (0, 2, 2))[0]
-        return patch.lerp(lesion, (2 * feathered).clamp(max=1) * patch[4 + HEALTHY] * (1 - lesion[4]))
+Shape = tuple[int, ...]
+_WARP_MM = 3.5
+_WARP_CELL_MM = 20
+_TURNED_AXES = 0.7
+# One axis may be stretched by this share of the zoom's range.
+_STRETCH = 0.35
 
 
-def _pick_point(case: CachedCase, in_tumor: bool, random: np.random.Generator) -> np.ndarray:
-    points = case.points()
-    group = random.integers(1, len(points)) if in_tumor and len(points) > 1 else 0
-    return points[group, random.integers(points.shape[1])].astype(float)
+@dataclass(frozen=True)
+class Patch:
+    """Augmentations change these tensors in place.
+
+    Attributes:
+        images: The sequences (4, z, y, x).
+        tissue: Each tissue's share of each voxel (5, z, y, x). They sum to 1 in the brain and 0 outside.
+    """
+
+    images: Tensor
+    tissue: Tensor
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.images.shape[1:])
+
+    def brain(self) -> Tensor:
+        return self.tissue.sum(0)
+
+    def tumor(self) -> Tensor:
+        return self.tissue[Tissue.NECROSIS :].sum(0)
 
 
-def cut(
-    volume: np.ndarray,
-    shape: tuple[int, ...],
-    centre: np.ndarray,
-    zoom: float,
-    augmentation: Augmentation,
-    random: np.random.Generator,
-) -> Tensor:
-    """The four sequences and each tissue's share of every voxel (9, *shape). Reads only the part that it needs."""
+def pick_point(volume: Volume, in_tumor: bool, chance: Chance) -> np.ndarray:
+    """A voxel (z, y, x) of the brain, or of the tumor, where each label is as likely as any other."""
+    brain, *labels = volume.points
+    group = chance.pick(labels) if in_tumor and labels else brain
+    return group[chance.random.integers(len(group))].astype(float)
+
+
+def random_axes(augmentation: Augmentation, chance: Chance) -> np.ndarray:
+    """Columns: the step in the case for one voxel along each axis of a patch."""
+    mirrors = chance.random.choice([-1.0, 1.0], 3) if augmentation.mirror else np.ones(3)
+    if chance.happens(augmentation.unresampled):
+        return np.diag(mirrors)
     limits = np.array([augmentation.rotation, augmentation.tilt, augmentation.tilt])
-    matrix = Rotation.from_rotvec(random.uniform(-limits, limits) * (random.random(3) < 0.7), degrees=True).as_matrix()
-    matrix *= zoom * (random.choice([-1, 1], 3) if augmentation.mirror else 1)
-    offsets = torch.stack(torch.meshgrid(*(torch.arange(n) - float(n // 2) for n in shape), indexing="ij"), -1)
-    where = offsets @ torch.from_numpy(matrix.T).float() + torch.from_numpy(centre.round()).float()
-    if random.random() < augmentation.warp:
-        where += smooth_noise(3, shape, 16, random).movedim(0, -1) * random.uniform(0, _WARP_MM)
+    angles = np.where(chance.random.random(3) < _TURNED_AXES, chance.random.uniform(-limits, limits), 0)
+    zooms = augmentation.zoom ** (chance.between(-1, 1) + chance.random.uniform(-_STRETCH, _STRETCH, 3))
+    return Rotation.from_rotvec(angles, degrees=True).as_matrix() * zooms * mirrors
 
-    last = np.array(volume.shape[1:]) - 1
-    low = np.clip(where.flatten(0, 2).amin(0).floor().int().numpy(), 0, last)
-    high = np.clip(where.flatten(0, 2).amax(0).ceil().int().numpy(), 0, last) + 1
-    block = torch.from_numpy(np.array(volume[:, *map(slice, low, high)])).float()
-    in_brain = block[4] == torch.arange(HEALTHY, TISSUES).view(-1, 1, 1, 1)
-    grid = (where - torch.from_numpy(low - 0.5).float()) * torch.from_numpy(2 / (high - low)).float() - 1
-    patch = functional.grid_sample(torch.cat([block[:4], in_brain])[None], grid.flip(-1)[None], align_corners=False)[0]
-    return torch.cat([patch[:4], 1 - patch[4:].sum(0, keepdim=True), patch[4:]])
+
+def cut(volume: Volume, shape: Shape, centre: np.ndarray, axes: np.ndarray, chance: Chance, warp: bool) -> Patch:
+    """The patch around a voxel. Only the block of the case that it needs is read."""
+    centre = centre.round()
+    warp_mm = chance.between(0, _WARP_MM) if warp else 0
+    reach = np.abs(axes) @ shape / 2 + 2 * warp_mm + 1
+    last = np.array(volume.voxels.shape[1:]) - 1
+    low = np.clip(np.floor(centre - reach), 0, last).astype(int)
+    high = np.clip(np.ceil(centre + reach), 0, last).astype(int) + 1
+    block = volume.voxels[:, *map(slice, low, high)].to(chance.device)
+    codes = torch.arange(FIRST_TISSUE_CODE, FIRST_TISSUE_CODE + len(Tissue), device=chance.device)
+    channels = torch.empty((1, len(Sequence) + len(Tissue), *block.shape[1:]), device=chance.device)
+    channels[0, : len(Sequence)] = block[:-1]
+    channels[0, len(Sequence) :] = block[-1] == codes.view(-1, 1, 1, 1)
+
+    # grid_sample takes positions as (x, y, z), from -1 to 1 across the block.
+    scale = 2 / (high - low)
+    rows = np.vstack([axes.T * scale, (centre - low + 0.5) * scale - 1, warp_mm * scale])
+    along_z, along_y, along_x, middle, warp_scale = chance.tensor(rows[:, ::-1])
+    z, y, x = (offset[..., None] for offset in chance.offsets(shape))
+    grid = middle + z * along_z + y * along_y + x * along_x
+    if warp:
+        grid += chance.smooth_noise(3, shape, _WARP_CELL_MM).movedim(0, -1) * warp_scale
+    sampled = functional.grid_sample(channels, grid[None], align_corners=False)[0]
+    return Patch(sampled[: len(Sequence)], sampled[len(Sequence) :])
