@@ -49,6 +49,7 @@ def do_a_readers_work(widget):
 
     choose(widget, widget.measure.ui.planeCombo, "sagittal")
     tick(widget, widget.measure.ui.lesionList, 1, False)
+    tick(widget, widget.measure.ui.lesionList, 0)
     geometry.set_points(measuring.diameter_lines(case)[0], focus + np.array([[0, -10, 0], [0, 10, 0]]))
 
     ui = widget.plan.ui

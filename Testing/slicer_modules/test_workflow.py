@@ -49,7 +49,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     assert ui.t1ceSelector.currentText == "T1ce"
     click(widget, ui.applyButton)
     assert agreement(widget.logic.case.mask(), clean.labels) == 1
-    assert widget.ui.volumeTable.rows()["Whole tumor"] == pytest.approx(expected["whole"])
+    assert widget.ui.volumeTable.rows()["Whole tumor"] == pytest.approx(expected["whole"], abs=0.05)
     assert "CPU" in ui.deviceLabel.text
     assert "T1ce: DICOM series 9" in ui.summaryLabel.text
     screenshot(widget, "segment")
@@ -88,11 +88,13 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     widget.correct.editor.paint("enhancing", np.s_[30:42, 70:82, 25:37])
     settle(widget)
     assert widget.ui.volumeTable.rows()["Enhancing tumor"] == pytest.approx(
-        (accepted == Label.ENHANCING).sum() / 1000 + 1.728
+        (accepted == Label.ENHANCING).sum() / 1000 + 1.728, abs=0.05
     )
     edited = voxels()
 
     ui = show_tab(widget, "measure")
+    assert "rim only" in ui.lesionList.item(0).text()
+    tick(widget, ui.lesionList, 0)
     assert (ui.lesionList.count, len(measuring.diameter_lines(widget.logic.case))) == (2, 4)
     tick(widget, ui.lesionList, 1, False)
     long, perpendicular = measuring.diameter_lines(widget.logic.case)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.analysis.lesions import Lesion, find_lesions, natural_basis
+from bratskit.analysis.lesions import Lesion, find_lesions
 from bratskit.analysis.measuring_choices import MeasuringChoices, lesion_at, place_of, with_hand_diameters
 from bratskit.analysis.midline import Midline
 from bratskit.base.choices import Basis, Plane
@@ -16,10 +16,8 @@ from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, require_par
 from bratskit.segmentation.naming import volume_names
 from bratskit.segmentation.volumes import Volumes, volumes_of
 from bratskit.spatial import boxes
-from bratskit.spatial.geometry import Grid, flip_ras_lps
-from bratskit.spatial.points import Point
+from bratskit.spatial.geometry import Grid
 
-MAX_TARGETS = 3
 _POINTS_FOR_THE_SIDE = 20_000
 
 
@@ -50,22 +48,41 @@ class Measurements:
     targets_by_hand: bool = False
 
     @property
+    def sums_mm2(self) -> dict[Basis, float]:
+        """The sum of the targets' products, for each kind of lesion that is measured."""
+        return {kind: round(sum(t.product_mm2 for t in self._targets_of(kind)), 1) for kind in self.basis.kinds}
+
+    @property
     def sum_of_products_mm2(self) -> float:
-        return round(sum(self.lesions[number - 1].product_mm2 for number in self.targets), 1)
+        """Where both kinds are measured, that of the enhancing lesions."""
+        return self.sums_mm2[self.basis.kinds[0]]
+
+    @property
+    def drawn(self) -> list[int]:
+        """The lesions whose diameters are shown: the targets or, with none, the first that could be one."""
+        return self.targets or self.measurable[:1]
+
+    def _targets_of(self, kind: Basis) -> list[Lesion]:
+        return [self.lesions[number - 1] for number in self.targets if self.lesions[number - 1].basis is kind]
 
     @property
     def measurable(self) -> list[int]:
         return [number for number, lesion in enumerate(self.lesions, 1) if lesion.is_measurable]
 
     def with_targets(self, numbers: Collection[int]) -> "Measurements":
-        targets = sorted(set(numbers))
-        if len(targets) > MAX_TARGETS or not set(targets) <= set(self.measurable):
+        chosen = replace(self, targets=sorted(set(numbers)), targets_by_hand=True)
+        most = most_targets(self.basis)
+        are_measurable = set(numbers) <= set(self.measurable)
+        if not are_measurable or any(len(chosen._targets_of(kind)) > most for kind in self.basis.kinds):
             listed = ", ".join(map(str, self.measurable)) or "none"
-            raise BratsError(f"Targets are up to {MAX_TARGETS} of the measurable lesions, which are: {listed}.")
-        return replace(self, targets=targets, targets_by_hand=True)
+            each = " of each kind" if self.basis is Basis.BOTH else ""
+            raise BratsError(f"Targets are up to {most}{each} of the measurable lesions, which are: {listed}.")
+        return chosen
 
-    def target_places(self) -> tuple[Point, ...]:
-        return tuple(place_of(self.lesions[number - 1]) for number in self.targets)
+    def kept_in(self, choices: MeasuringChoices) -> MeasuringChoices:
+        """The choices with these targets as the reader's."""
+        places = [tuple(map(place_of, self._targets_of(kind))) for kind in self.basis.kinds]
+        return replace(choices, targets=places[0], flair_targets=places[1] if self.basis is Basis.BOTH else None)
 
     def side_of(self, lesion: Lesion) -> str | None:
         midline = self.context.midline
@@ -75,32 +92,19 @@ class Measurements:
         """What a reader should know of one lesion's row."""
         lesion = self.lesions[number - 1]
         notes = {
+            "FLAIR lesion": self.basis is Basis.BOTH and lesion.basis is Basis.FLAIR,
             "target": number in self.targets,
             "not measurable": not lesion.is_measurable,
             "rim only": lesion.is_rim_only,
+            "patchy enhancement": lesion.is_patchy,
             **{f"{kind} diameter set by hand": True for kind in lesion.set_by_hand},
         }
         return ", ".join(note for note, applies in notes.items() if applies)
 
     def lesion_record(self, number: int) -> dict[str, Any]:
         lesion = self.lesions[number - 1]
-        long, perpendicular = lesion.diameters_mm
-        return {
-            "number": number,
-            "volume_ml": round(lesion.volume_ml, 3),
-            "volumes_ml": volumes_of(lesion.labels, lesion.grid, self.context.segments),
-            "side": self.side_of(lesion),
-            "centre_ras_mm": flip_ras_lps(lesion.points().mean(0)).round(1).tolist(),
-            "long_diameter_mm": round(long, 1),
-            "perpendicular_diameter_mm": round(perpendicular, 1),
-            "product_mm2": round(lesion.product_mm2, 1),
-            "long_diameter_ras_mm": flip_ras_lps(lesion.long).round(2).tolist(),
-            "perpendicular_diameter_ras_mm": flip_ras_lps(lesion.perpendicular).round(2).tolist(),
-            "set_by_hand": list(lesion.set_by_hand),
-            "measurable": lesion.is_measurable,
-            "rim_only": lesion.is_rim_only,
-            "target": number in self.targets,
-        }
+        facts = {"side": self.side_of(lesion), "target": number in self.targets}
+        return {"number": number} | lesion.as_json(self.context.segments) | facts
 
     def as_json(self) -> dict[str, Any]:
         midline = self.context.midline
@@ -116,6 +120,7 @@ class Measurements:
             "lesions": [self.lesion_record(number + 1) for number in range(len(self.lesions))],
             "targets_set_by_hand": self.targets_by_hand,
             "sum_of_products_mm2": self.sum_of_products_mm2,
+            "sums_of_products_mm2": self.sums_mm2,
         }
 
 
@@ -133,11 +138,11 @@ def measure(
         mask: An image of `Label` values.
         context: What an exam adds to its mask.
         plane: Of the diameters: `axial`, `coronal` or `sagittal`.
-        basis: `enhancing` or `flair`. By default, enhancing where anything enhances.
-        targets: Lesion numbers. By default, the three largest measurable lesions.
+        basis: `enhancing`, `flair` or `both`. By default, enhancing where an enhancing lesion is measurable.
+        targets: Lesion numbers. By default, the three largest measurable lesions that are more than a rim.
 
     Example:
-        >>> found = bratskit.measure(exam.labels, plane="coronal")
+        >>> found = bratskit.measure(exam.labels, plane="coronal", targets=[1])
         >>> len(found.lesions), found.targets, found.side
         (1, [1], None)
     """
@@ -147,39 +152,95 @@ def measure(
 
 
 def measure_as_chosen(mask: sitk.Image, context: Context, choices: MeasuringChoices) -> Measurements:
-    voxels = sitk.GetArrayViewFromImage(mask)
-    box = boxes.bounding_box(voxels) or boxes.whole((1, 1, 1))
-    labels = voxels[box]
-    grid = Grid.of(mask).cropped(box)
-    volumes = volumes_of(labels, grid, context.segments)
-    cavity_ml = round(float(np.count_nonzero(labels == Label.CAVITY.value) * grid.voxel_ml), 3)
+    return Survey(mask, context, choices).measurements()
 
-    basis = choices.basis or natural_basis(volumes["enhancing"])
-    slice_mm = float(grid.spacing.max())
-    if basis is Basis.ENHANCING:
-        require_parts(labels, "Measuring the enhancing lesion")
-    else:
-        slice_mm = max(slice_mm, context.flair_slice_mm)
-    lesions = find_lesions(labels, grid, basis, choices.plane, slice_mm)
-    by_hand = [line for line in choices.diameters if line.plane is choices.plane and line.basis is basis]
-    lesions = with_hand_diameters(lesions, by_hand)
 
-    found = Measurements(
-        volumes_ml=volumes,
-        volume_names=volume_names(grid.image(labels)),
-        cavity_ml=cavity_ml,
-        side=_side(labels, grid, context.midline),
-        context=context,
-        basis=basis,
-        plane=choices.plane,
-        slice_mm=slice_mm,
-        lesions=lesions,
-        targets=[],
-    )
-    if choices.targets is None:
-        return replace(found, targets=found.measurable[:MAX_TARGETS])
-    indices = {lesion_at(lesions, place) for place in choices.targets}
-    return found.with_targets([number for number in found.measurable if number - 1 in indices])
+class Survey:
+    """One mask, whose lesions of each kind are found once, and only if they are asked for."""
+
+    def __init__(self, mask: sitk.Image, context: Context, choices: MeasuringChoices) -> None:
+        voxels = sitk.GetArrayViewFromImage(mask)
+        box = boxes.bounding_box(voxels) or boxes.whole((1, 1, 1))
+        self.labels = voxels[box].copy()
+        self.grid = Grid.of(mask).cropped(box)
+        self.choices = choices
+        self.volumes_ml = volumes_of(self.labels, self.grid, context.segments)
+        self._context = context
+        self._lesions: dict[Basis, list[Lesion]] = {}
+
+    def shows(self, kind: Basis) -> bool:
+        """Whether the exam's sequences can show lesions of this kind."""
+        return self.volumes_ml["enhancing" if kind is Basis.ENHANCING else "whole"] is not None
+
+    def lesions(self, kind: Basis) -> list[Lesion]:
+        """With the reader's lines in place of the computed ones."""
+        if kind not in self._lesions:
+            plane = self.choices.plane
+            found = find_lesions(self.labels, self.grid, kind, plane, self._slice_mm(kind))
+            by_hand = [line for line in self.choices.diameters if line.plane is plane and line.basis is kind]
+            self._lesions[kind] = with_hand_diameters(found, by_hand)
+        return self._lesions[kind]
+
+    @property
+    def has_measurable_enhancement(self) -> bool:
+        return self.shows(Basis.ENHANCING) and any(lesion.is_measurable for lesion in self.lesions(Basis.ENHANCING))
+
+    @property
+    def basis(self) -> Basis:
+        """The reader's, or else that of the measurable disease, or else that of most of what there is."""
+        if self.choices.basis:
+            return self.choices.basis
+        if self.has_measurable_enhancement or not self.shows(Basis.FLAIR):
+            return Basis.ENHANCING
+        enhancing_ml = self.volumes_ml["enhancing"] or 0
+        return Basis.ENHANCING if 2 * enhancing_ml > (self.volumes_ml["whole"] or 0) else Basis.FLAIR
+
+    def targets(self, kind: Basis, basis: Basis) -> list[Lesion]:
+        """The reader's targets of one kind, or else the largest measurable lesions that are more than a rim."""
+        chosen = self.chosen_targets(kind, basis)
+        if chosen is not None:
+            return chosen
+        return [lesion for lesion in self.lesions(kind) if lesion.is_natural_target][: most_targets(basis)]
+
+    def chosen_targets(self, kind: Basis, basis: Basis) -> list[Lesion] | None:
+        """None where the reader has left them to the default."""
+        is_second_kind = basis is Basis.BOTH and kind is Basis.FLAIR
+        places = self.choices.flair_targets if is_second_kind else self.choices.targets
+        if places is None:
+            return None
+        lesions = self.lesions(kind)
+        indices = {lesion_at(lesions, place) for place in places}
+        chosen = [lesion for index, lesion in enumerate(lesions) if index in indices and lesion.is_measurable]
+        return chosen[: most_targets(basis)]
+
+    def measurements(self) -> Measurements:
+        basis = self.basis
+        if Basis.ENHANCING in basis.kinds:
+            require_parts(self.labels, "Measuring the enhancing lesion")
+        lesions = [lesion for kind in basis.kinds for lesion in self.lesions(kind)]
+        targets = [lesion for kind in basis.kinds for lesion in self.targets(kind, basis)]
+        return Measurements(
+            volumes_ml=self.volumes_ml,
+            volume_names=volume_names(self.grid.image(self.labels)),
+            cavity_ml=round(float(np.count_nonzero(self.labels == Label.CAVITY.value) * self.grid.voxel_ml), 3),
+            side=_side(self.labels, self.grid, self._context.midline),
+            context=self._context,
+            basis=basis,
+            plane=self.choices.plane,
+            slice_mm=self._slice_mm(basis.kinds[0]),
+            lesions=lesions,
+            targets=[lesions.index(target) + 1 for target in targets],
+            targets_by_hand=self.choices.targets is not None,
+        )
+
+    def _slice_mm(self, kind: Basis) -> float:
+        own_mm = float(self.grid.spacing.max())
+        return own_mm if kind is Basis.ENHANCING else max(own_mm, self._context.flair_slice_mm)
+
+
+def most_targets(basis: Basis) -> int:
+    """Of each kind."""
+    return 2 if basis is Basis.BOTH else 3
 
 
 def _side(labels: np.ndarray, grid: Grid, midline: Midline | None) -> str | None:

@@ -28,16 +28,23 @@ class HandDiameter:
 
 @dataclass(frozen=True)
 class MeasuringChoices:
-    """A `basis` or `targets` of None is left to the default. Each target is a point in its lesion."""
+    """A `basis` or `targets` of None is left to the default. Each target is a point in its lesion.
+
+    Where both kinds of lesion are measured one point may lie in two, so the FLAIR lesions have `flair_targets`.
+    """
 
     plane: Plane = Plane.AXIAL
     basis: Basis | None = None
     targets: tuple[Point, ...] | None = None
     diameters: tuple[HandDiameter, ...] = ()
+    flair_targets: tuple[Point, ...] | None = None
 
     def moved(self, matrix: np.ndarray) -> "MeasuringChoices":
-        targets = self.targets and tuple(moved_point(point, matrix) for point in self.targets)
-        return replace(self, targets=targets, diameters=tuple(line.moved(matrix) for line in self.diameters))
+        def move(places: tuple[Point, ...] | None) -> tuple[Point, ...] | None:
+            return places and tuple(moved_point(point, matrix) for point in places)
+
+        diameters = tuple(line.moved(matrix) for line in self.diameters)
+        return replace(self, targets=move(self.targets), diameters=diameters, flair_targets=move(self.flair_targets))
 
 
 def place_of(lesion: Lesion) -> Point:

@@ -46,10 +46,16 @@ class Plane(StrEnum):
 
 
 class Basis(StrEnum):
-    """What RANO diameters measure: the enhancing lesion or, in a glioma that does not enhance, the FLAIR lesion."""
+    """What RANO diameters measure: the enhancing lesions, the FLAIR lesions, or both with a sum each."""
 
     ENHANCING = "enhancing"
     FLAIR = "flair"
+    BOTH = "both"
+
+    @property
+    def kinds(self) -> tuple["Basis", ...]:
+        """The kinds of lesion that are measured."""
+        return (Basis.ENHANCING, Basis.FLAIR) if self is Basis.BOTH else (self,)
 
 
 class DiameterKind(StrEnum):

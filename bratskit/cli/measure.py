@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     add_exam_argument(parser)
     add_plane_option(parser)
-    text = "default: the reader's, or else enhancing where anything enhances"
+    text = "default: the reader's, or else enhancing where an enhancing lesion is measurable"
     parser.add_argument("--basis", type=Basis, choices=list(Basis), help=text)
-    text = "default: the reader's, or else the three largest measurable lesions"
+    text = "default: the reader's, or else the three largest measurable lesions that are more than a rim"
     parser.add_argument("--targets", type=whole_number, nargs="+", metavar="N", help=text)
     parser.add_argument("--save", action="store_true", help="keep this plane, basis and these targets in the result")
     add_json_option(parser)
@@ -68,7 +68,10 @@ def _print(found: "Measurements") -> None:
         numbers = [number(lesion.volume_ml, 2), diameters, number(lesion.product_mm2, 0)]
         rows.append([str(lesion_number), found.side_of(lesion) or "-", *numbers, found.notes_on(lesion_number)])
     print_table(["Lesion", "Side", "Volume (mL)", "Diameters (mm)", "Product (mm2)", "Notes"], rows)
-    print(f"Sum of the targets' products: {found.sum_of_products_mm2} mm2 ({found.basis}, {found.plane}).")
+    for kind, total in found.sums_mm2.items():
+        print(f"Sum of the targets' products: {total} mm2 ({kind}, {found.plane}).")
+    if not found.targets and found.measurable:
+        print("A rim without a measurable nodule is no target by default. To make it one, pass --targets.")
     if found.context.is_cut_off:
         print("The tumor reaches beyond the scan, so these are lower bounds.")
     if not found.context.midline:

@@ -134,7 +134,7 @@ class Exam:
             choices = replace(choices, basis=Basis(basis))
         if targets is not None:
             found = self.with_work(measuring=choices).measure()
-            choices = replace(choices, targets=found.with_targets(targets).target_places())
+            choices = found.with_targets(targets).kept_in(choices)
         return self.with_work(measuring=choices)
 
     def with_patient(self, patient: Patient) -> "Exam":

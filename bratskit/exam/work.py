@@ -6,6 +6,7 @@ import numpy as np
 
 from bratskit.analysis.measuring_choices import MeasuringChoices
 from bratskit.analysis.plan import Margin, Plan
+from bratskit.analysis.treatment import Treatment
 from bratskit.base.choices import Estimator
 from bratskit.report.reading import Impression, Signature
 from bratskit.segmentation.segments import ExtraSegment
@@ -23,6 +24,7 @@ class ReaderWork:
         estimator: The survival model. None stands for the reader's own, whose path is not kept.
         reviewed_mask: The digest of the mask that was marked as reviewed, so that any edit ends the review.
         impression: The reader's own words in the report. It and the `signature` lapse when the numbers change.
+        treatment: The days of surgery and of the end of radiotherapy, which set a timeline's baseline.
 
     Example:
         >>> exam.with_choices(plane="coronal").work.measuring.plane
@@ -38,6 +40,7 @@ class ReaderWork:
     reviewed_mask: str | None = None
     impression: Impression | None = None
     signature: Signature | None = None
+    treatment: Treatment = field(default_factory=Treatment)
 
     def moved(self, matrix: np.ndarray) -> "ReaderWork":
         """The same work after a transform of patient space (LPS). A new field that holds a place belongs here too."""

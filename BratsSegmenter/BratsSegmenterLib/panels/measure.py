@@ -23,7 +23,8 @@ class MeasurePanel(Panel):
         on = self.host.on
         self._compared: object = None
         fill_combo(ui.planeCombo, {Plane.AXIAL: _("Axial"), Plane.CORONAL: _("Coronal"), Plane.SAGITTAL: _("Sagittal")})
-        fill_combo(ui.basisCombo, {Basis.ENHANCING: _("Enhancing lesions"), Basis.FLAIR: _("FLAIR lesions")})
+        bases = {Basis.ENHANCING: _("Enhancing lesions"), Basis.FLAIR: _("FLAIR lesions"), Basis.BOTH: _("Both")}
+        fill_combo(ui.basisCombo, bases)
         on(ui.planeCombo.activated, lambda: self._choose(plane=ui.planeCombo.currentData))
         on(ui.basisCombo.activated, lambda: self._choose(basis=ui.basisCombo.currentData))
         on(ui.lesionList.itemChanged, lambda: self._choose(targets=[row + 1 for row in ticked_rows(ui.lesionList)]))
@@ -65,11 +66,23 @@ class MeasurePanel(Panel):
         fill_checklist(self.ui.lesionList, [_row(found, number) for number in numbers])
         select(self.ui.planeCombo, found.plane)
         select(self.ui.basisCombo, found.basis)
-        summary = _("Sum of the ticked targets' products: {total:.0f} mm². {count} lesion(s) in all.")
-        self.ui.sumLabel.setText(summary.format(total=found.sum_of_products_mm2, count=len(found.lesions)))
+        self.ui.sumLabel.setText(_summary(found))
         if self._compared and self._compared != _state(exam):
             self._compared = None
             self.ui.comparisonLabel.setText(_("The mask or its measurements have changed. Compare again."))
+
+
+def _summary(found: Measurements) -> str:
+    sums = {
+        Basis.ENHANCING: _("Sum of the enhancing targets' products: {total:.0f} mm²."),
+        Basis.FLAIR: _("Sum of the FLAIR targets' products: {total:.0f} mm²."),
+    }
+    sentences = [sums[kind].format(total=total) for kind, total in found.sums_mm2.items()]
+    if found.measurable and not found.targets_by_hand and not found.targets:
+        sentences.append(_("A rim without a measurable nodule is no target until you tick it."))
+    if len(found.lesions) > _LESIONS_LISTED:
+        sentences.append(_("The largest of {count} lesions are listed.").format(count=len(found.lesions)))
+    return " ".join(sentences)
 
 
 def _row(found: Measurements, number: int) -> tuple[str, bool | None]:

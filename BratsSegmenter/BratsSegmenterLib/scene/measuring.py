@@ -43,7 +43,7 @@ def reset(case: Case) -> None:
     """Back to the computed diameters and the largest lesions."""
     for line in diameter_lines(case):
         nodes.remove(line)
-    choose(case, replace(case.work.measuring, targets=None))
+    choose(case, replace(case.work.measuring, targets=None, flair_targets=None))
 
 
 def show_measurements(case: Case, found: Measurements) -> None:
@@ -52,17 +52,17 @@ def show_measurements(case: Case, found: Measurements) -> None:
     for line in diameter_lines(case):
         if _is_moved_by_hand(line):
             diameter = _as_diameter(line)
-            line.SetDisplayVisibility(diameter.plane is found.plane and diameter.basis is found.basis)
+            line.SetDisplayVisibility(diameter.plane is found.plane and diameter.basis in found.basis.kinds)
         else:
             spare.append(line)
-    for number in found.targets:
+    for number in found.drawn:
         lesion = found.lesions[number - 1]
         for kind in DiameterKind:
             if kind not in lesion.set_by_hand:
                 line = spare.pop(0) if spare else _new_line(case)
                 line.SetName(f"L{number} {kind}")
                 start, end = map(as_point, lesion.diameter(kind))
-                _place(line, HandDiameter(kind, (start, end), found.plane, found.basis))
+                _place(line, HandDiameter(kind, (start, end), found.plane, lesion.basis))
                 nodes.remember(line, "Placed", _local_points(line))
     for line in spare:
         nodes.remove(line)
@@ -74,7 +74,12 @@ def _fill_table(case: Case, found: Measurements) -> None:
     if found.cavity_ml:
         rows.append(("Cavity", found.cavity_ml))
     heading = "At least (mL)" if found.context.is_cut_off else "Volume (mL)"
-    nodes.fill_table(volume_table(case), ("Region", heading), rows)
+    nodes.fill_table(volume_table(case), ("Region", heading), [(name, _as_read(ml)) for name, ml in rows])
+
+
+def _as_read(volume_ml: float) -> float:
+    """No mask is more exact than this."""
+    return round(volume_ml, 2 if volume_ml < 1 else 1)
 
 
 def _local_points(line: Node) -> list[list[float]]:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from bratskit.analysis.lesions import natural_basis
 from bratskit.analysis.measuring_choices import MeasuringChoices
 from bratskit.analysis.plan import Margin
-from bratskit.base.choices import Plane
+from bratskit.base.choices import Basis, Plane
 from bratskit.base.records import from_plain, to_plain
 from bratskit.segmentation.labels import Region
 from bratskit.segmentation.volumes import volumes_ml
@@ -18,6 +17,9 @@ from BratsSegmenterLib.scene.nodes import recall, remember
 from BratsSegmenterLib.scene.obstacles import structures
 from BratsSegmenterLib.scene.planning import SURROUNDINGS
 from BratsSegmenterLib.scene.trajectory import Trajectory
+
+# From this volume on, that format drew its lines on the enhancing lesion.
+_FORMAT_1_ENHANCING_ML = 0.1
 
 
 def upgrade(case: Case, parameters: Parameters) -> None:
@@ -41,7 +43,8 @@ def upgrade(case: Case, parameters: Parameters) -> None:
 
 def _measuring(case: Case) -> MeasuringChoices:
     plane = Plane(recall(case.node, "Plane", Plane.AXIAL))
-    basis = natural_basis(volumes_ml(case.mask(), case.run.segments)["enhancing"])
+    enhancing_ml = volumes_ml(case.mask(), case.run.segments)["enhancing"] or 0
+    basis = Basis.ENHANCING if enhancing_ml >= _FORMAT_1_ENHANCING_ML else Basis.FLAIR
     for line in measuring.diameter_lines(case):
         remember(line, "Plane", plane)
         remember(line, "Basis", basis)

@@ -69,6 +69,40 @@ def test_a_rim_is_flagged_unless_it_has_a_nodule():
     assert not measure(mask_with(*rim, (4, (7, 7, 7), (13, 0, 0)))).lesions[0].is_rim_only
 
 
+def test_a_rim_is_a_target_only_by_the_readers_choice():
+    rim = mask_with((4, (20, 20, 20)), (1, (17, 17, 17)))
+    found = measure(rim)
+    assert (found.basis, found.targets, found.drawn, found.sum_of_products_mm2) == ("enhancing", [], [1], 0)
+    assert measure(rim, targets=[1]).sum_of_products_mm2 == pytest.approx(1600, rel=0.05)
+
+
+def test_a_solid_lesion_with_a_dot_of_necrosis_is_no_rim():
+    assert measure(mask_with((4, (7, 7, 7)), (1, (1.5, 1.5, 1.5)))).targets == [1]
+
+
+@pytest.mark.parametrize("body", [Label.EDEMA, Label.NECROSIS])
+@pytest.mark.parametrize("specks", [[(0, 0, 0)], [(-15, 0, 0), (15, 5, 0), (0, -12, 0), (0, 12, 0), (9, -8, 0)]])
+def test_specks_of_enhancement_leave_a_low_grade_glioma_on_flair(body, specks):
+    found = measure(mask_with((body, (25, 20, 20)), *((4, (3, 3, 3), centre) for centre in specks)))
+    assert found.basis == "flair"
+    assert found.lesions[0].diameters_mm == pytest.approx((50, 40), abs=1.2)
+
+
+def test_a_stray_voxel_is_no_lesion():
+    assert len(measure(mask_with((4, (9, 9, 9)), (4, (0.6, 0.6, 0.6), (30.5, 0.5, 0.5)))).lesions) == 1
+
+
+def test_a_mixed_tumor_has_two_sums_and_two_targets_of_each_kind(exam):
+    nodules = [(4, (r, r, r), (x, 0, 0)) for r, x in ((8, -22), (7, 0), (6, 20))]
+    mixed = replace(exam, labels=mask_with((2, (35, 20, 20)), *nodules)).with_choices(basis="both")
+    assert mixed.measure().targets == [1, 2, 4]
+    assert mixed.measure().sums_mm2 == pytest.approx({"enhancing": 256 + 196, "flair": 2800}, rel=0.1)
+    for targets in ([3], [4], [1, 3, 4]):
+        assert mixed.with_choices(targets=targets).measure().targets == targets
+    with pytest.raises(BratsError, match="up to 2 of each kind"):
+        mixed.with_choices(targets=[1, 2, 3])
+
+
 def test_a_cavity_counts_in_no_volume_and_no_diameter():
     found = measure(mask_with((4, (20, 20, 20)), (Label.CAVITY, (17, 17, 17))))
     assert found.volumes_ml["whole"] == pytest.approx(4 / 3 * np.pi * (20**3 - 17**3) / 1000, rel=0.02)
