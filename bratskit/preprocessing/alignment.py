@@ -1,109 +1,101 @@
-"""Bringing each sequence onto the reference's brain, and checking that it arrived."""
+"""Deciding where each sequence lies against one of them, the anchor, or that it does not belong."""
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum
 
 import numpy as np
-import SimpleITK as sitk
 
-from bratskit.preprocessing.agreement import AlignmentProbe
-from bratskit.preprocessing.registration import Motion, RigidRegistration
+from bratskit.preprocessing.brain import Brain
+from bratskit.preprocessing.patches import AT_REST, match
+from bratskit.preprocessing.registration import Fit, RigidRegistration
 from bratskit.preprocessing.scan import Scan
-from bratskit.spatial.geometry import Grid, resample
-from bratskit.spatial.overlap import dice
 from bratskit.study.sequences import Sequence
 
-_STRICT_NUDGE_MM, _NUDGE_MM, _WIDE_NUDGE_MM = 1, 4, 8
-# Registered public data is often 2 mm off by our measure, and its labels were drawn on it as it is.
-_TOLERANCE = 1.1
-_SHARED_OUTLINE_STILL_MM = 3.0
-_STILL_MM = 0.3
-# Two different heads reach a sharpness of about 0.17; one head in twenty stays under it.
-_WEAK_SHARPNESS, _SURE_SHARPNESS = 0.12, 0.18
-_SURE_HEAD_SHARPNESS = 0.2
-_SAME_OUTLINE_DICE = 0.96
+# On 43 training cases, scanned again, other heads matched by at most .044, mirror images by at most .067,
+# and the same head by a median of .20.
+_SAME_HEAD = 0.05
+_SURE = 0.12
+# The mirror image of a very symmetrical head, such as the demo's, reaches .19.
+_SURELY_UNMIRRORED = 0.22
+_MIRROR_LEAD = 1.5
+# Less gain than this is a move of about half a millimetre, which is within the error of the fit.
+_WORTH_MOVING = 0.04
+
+# Sequences that share an outline were registered by someone else, and any labels were drawn on them as they are.
+# They are judged by the inside of the brain alone, and moved only for a plain error.
+_QUICK_PATCHES = 150
+_INSIDE_SURE = 0.055
+_INSIDE_SAME_HEAD = 0.025
+# Pairs of a distance (mm) and a gain, either of which makes an error plain. Of 95 training cases,
+# seven are 3 to 4.9 mm off and would gain up to .41; one is 10 mm off.
+_PLAIN_ERRORS = ((3, 0.45), (5, 0.25))
 
 
-class Fit(Enum):
-    GOOD = auto()
-    WEAK = auto()
-    FAILED = auto()
+class Misfit(StrEnum):
+    """Why a sequence has no pose. Each completes the sentence "The T2 ..."."""
+
+    NO_MATCH = "could not be aligned with the other sequences, and may show another head"
+    MIRRORED = "is a mirror image of the other sequences"
 
 
-@dataclass(frozen=True)
-class Aligned:
-    """A scan's voxels on the reference's grid. `transform` is None where it was not moved."""
-
-    voxels: np.ndarray
-    transform: sitk.Euler3DTransform | None = None
-    fit: Fit = Fit.GOOD
+# A pose (4, 4) takes the anchor's points to a sequence's.
+Placement = np.ndarray | Misfit
 
 
 class Aligner:
-    def __init__(self, reference: Scan, grid: Grid, brain: np.ndarray) -> None:
-        self._reference, self._grid, self._brain = reference, grid, brain
-        self.reference_voxels = reference.on_grid(grid)
-        self._probe = self._probe_with(_NUDGE_MM)
+    """Places other scans against the anchor, whose brain is known."""
 
-    def align(self, scans: Mapping[Sequence, Scan]) -> dict[Sequence, Aligned]:
+    def __init__(self, anchor: Scan, brain: Brain) -> None:
+        self._anchor = anchor
+        self._brain = brain
+        self._registration = RigidRegistration(anchor, brain.grid.image(brain.mask))
+
+    def place_all(self, scans: Mapping[Sequence, Scan]) -> dict[Sequence, Placement]:
+        """A scan that shows too little in common with the anchor gets a try against each that has been placed."""
         with ThreadPoolExecutor() as pool:
-            aligned = dict(zip(scans, pool.map(self._if_in_place, scans.values()), strict=True))
-            if moved := [sequence for sequence in scans if not aligned[sequence]]:
-                registration = RigidRegistration(self._reference, self._grid.image(self._brain))
-                aligned |= zip(moved, pool.map(lambda s: self._register(registration, scans[s]), moved), strict=True)
-        return {sequence: result for sequence, result in aligned.items() if result}
+            placements = dict(zip(scans, pool.map(self.place, scans.values()), strict=True))
+        for sequence in [s for s in scans if placements[s] is Misfit.NO_MATCH]:
+            for partner, pose in list(placements.items()):
+                if placements[sequence] is Misfit.NO_MATCH and not isinstance(pose, Misfit):
+                    found = Aligner(scans[partner], self._brain.moved(pose)).place(scans[sequence])
+                    placements[sequence] = found if isinstance(found, Misfit) else found @ pose
+        return placements
 
-    def _probe_with(self, nudge_mm: int) -> AlignmentProbe:
-        return AlignmentProbe(self.reference_voxels, self._brain, nudge_mm)
+    def place(self, scan: Scan) -> Placement:
+        """The scan's pose, which is `AT_REST` unless a move beats staying put."""
+        if scan.shares_outline(self._anchor):
+            return self._place_by_inside(scan)
+        registration = self._registration
+        fit = registration.fit(scan)
+        if fit.match < _SURE:
+            fit = max(fit, registration.fit(scan, widely=True), key=lambda attempt: attempt.match)
+        if fit.match < _SURELY_UNMIRRORED and _is_mirrored(fit, registration.fit(scan, mirrored=True)):
+            return Misfit.MIRRORED
+        if fit.match < _SAME_HEAD:
+            return Misfit.NO_MATCH
+        return fit.pose if fit.gain > _WORTH_MOVING else AT_REST
 
-    def _if_in_place(self, scan: Scan) -> Aligned | None:
-        if not scan.grid.matches(self._reference.grid):
-            return None
-        voxels = scan.on_grid(self._grid)
-        if scan.shares_outline(self._reference):
-            # A blurred sequence has a peak too broad for the first nudge to show.
-            in_place = self._probe(voxels).is_peak(_TOLERANCE, 0.1) or self._probe_with(_WIDE_NUDGE_MM)(voxels).is_peak(
-                1, 0.1
-            )
-        else:
-            in_place = self._probe_with(_STRICT_NUDGE_MM)(voxels).is_peak(1, 0.05)
-        return Aligned(voxels) if in_place else None
+    def _place_by_inside(self, scan: Scan) -> Placement:
+        registration = self._registration
+        brain = registration.brain
+        centres = brain.off_midline(brain.inner, _QUICK_PATCHES)
+        if match(self._anchor.volume, scan.volume, AT_REST, centres) >= _INSIDE_SURE:
+            return AT_REST
+        fit = registration.refine(scan, AT_REST, brain.inner)
+        if fit.match < _INSIDE_SURE:
+            searched = registration.refine(scan, registration.fit(scan).pose, brain.inner)
+            fit = max(fit, searched, key=lambda attempt: attempt.match)
+        if fit.match < _INSIDE_SURE:
+            mirrored = registration.refine(scan, registration.fit(scan, mirrored=True).pose, brain.inner)
+            if _is_mirrored(fit, mirrored):
+                return Misfit.MIRRORED
+        if fit.match < _INSIDE_SAME_HEAD:
+            return Misfit.NO_MATCH
+        distance = brain.distance_mm(fit.pose, AT_REST)
+        is_plain_error = any(distance > mm and fit.gain > gain for mm, gain in _PLAIN_ERRORS)
+        return fit.pose if is_plain_error and fit.match >= _SAME_HEAD else AT_REST
 
-    def _register(self, registration: RigidRegistration, scan: Scan) -> Aligned:
-        shares_outline = scan.shares_outline(self._reference)
-        still_mm = _SHARED_OUTLINE_STILL_MM if shares_outline else _STILL_MM
-        attempts = []
-        for search_widely in (False, True):
-            found = registration(scan, search_widely, ignore_outline=shares_outline)
-            transform = found if Motion.of(found).at_surface_mm >= still_mm else None
-            voxels = scan.on_grid(self._grid, transform)
-            # Two different heads never share an outline voxel for voxel.
-            fit = Fit.GOOD if shares_outline and not transform else self._fit(scan, voxels, found)
-            attempts.append(Aligned(voxels, transform, fit))
-            if attempts[-1].fit is Fit.GOOD:
-                break
-        return min(attempts, key=lambda attempt: attempt.fit.value)
 
-    def _fit(self, scan: Scan, voxels: np.ndarray, transform: sitk.Transform) -> Fit:
-        agreement = self._probe(voxels)
-        if agreement.is_peak(_TOLERANCE, _SURE_SHARPNESS):
-            return Fit.GOOD
-        if scan.is_plainly_brain and self._reference.is_plainly_brain:
-            if self._outline_dice(scan, transform) >= _SAME_OUTLINE_DICE:
-                return Fit.GOOD
-            return Fit.WEAK if scan.shares_outline(self._reference) else Fit.FAILED
-        with_skull = AlignmentProbe(self.reference_voxels, np.ones_like(self._brain), _NUDGE_MM)(voxels)
-        if with_skull.is_peak(1, _SURE_HEAD_SHARPNESS):
-            return Fit.GOOD
-        return Fit.WEAK if agreement.is_peak(_TOLERANCE, _WEAK_SHARPNESS) else Fit.FAILED
-
-    def _outline_dice(self, scan: Scan, transform: sitk.Transform) -> float:
-        """The overlap of two skull-stripped brains, within the scan's field of view."""
-        grid = self._reference.grid.with_spacing(2.0)
-        outlines = [
-            sitk.GetArrayFromImage(resample(s.grid.image(s.outline()), grid, transform=t, outside=np.nan))
-            for s, t in ((self._reference, None), (scan, transform))
-        ]
-        return dice(*(outline[np.isfinite(outlines[1])] > 0.5 for outline in outlines))
+def _is_mirrored(plain: Fit, mirrored: Fit) -> bool:
+    return mirrored.match > max(_SAME_HEAD, _MIRROR_LEAD * plain.match)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from bratskit.preprocessing.normalisation import Normalisation, normalise
-from bratskit.preprocessing.prepare import PreparedStudy
+from bratskit.preprocessing.prepared import PreparedStudy
 from bratskit.spatial import boxes
 from bratskit.study.sequences import Sequence
 

@@ -1,17 +1,29 @@
-"""Rigid registration of one image of a head to another, by mutual information."""
+"""Rigid registration of one image of a head to another, from coarse to fine.
+
+A pose is a matrix (4, 4) that takes the fixed image's points to the other's.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import SimpleITK as sitk
 
+from bratskit.preprocessing.brain_points import BrainPoints
+from bratskit.preprocessing.patches import AT_REST, DETAIL_RADIUS_MM, Patches, match, shifts, turns
+from bratskit.preprocessing.sampling import Volume
 from bratskit.preprocessing.scan import Scan
-from bratskit.spatial.geometry import Grid, resample
+from bratskit.spatial.geometry import Grid
 
-_FINE_MM, _MEDIUM_MM, _COARSE_MM = 2.0, 4.0, 8.0
-_BRAIN_MARGIN_VOXELS, _INTERIOR_VOXELS = 2, 4
-_SAMPLES = 20_000
-_WIDE_SEARCH_RADIANS = 0.45
+_BRAIN_HEIGHT_MM = 130
+_SLAB_MM = 110
+_SLAB_STEP_MM = 16
+_WIDE_TURN_RADIANS = 0.3
+_WIDE_SHIFT_MM = 25
+_SAME_POSE_MM = 4
+_FINE_PATCHES = 400
+_FEWEST_PATCHES = 40
+_MATCH_PATCHES = 600
 
 
 @dataclass(frozen=True)
@@ -26,85 +38,108 @@ class Motion:
         cosine = (np.trace(np.reshape(transform.GetMatrix(), (3, 3))) - 1) / 2
         return cls(float(np.linalg.norm(transform.GetTranslation())), float(np.degrees(np.arccos(min(1, cosine)))))
 
-    @property
-    def at_surface_mm(self) -> float:
-        """The most that a point 70 mm from the centre can have moved."""
-        return self.translation_mm + 70 * float(np.radians(self.rotation_degrees))
+
+@dataclass(frozen=True)
+class Fit:
+    """A pose, and the evidence for it.
+
+    `match` is the fine detail that the images share there, from 0 to 1. `gain` is the share of their agreement
+    that they would lose if they stayed where their headers put them.
+    """
+
+    pose: np.ndarray
+    match: float
+    gain: float
 
 
-class Pyramid:
-    """A scan at three resolutions, with its brightest voxels clipped so that they do not squeeze the histogram."""
-
-    def __init__(self, scan: Scan) -> None:
-        grid = scan.grid.with_spacing(np.maximum(scan.grid.spacing, _FINE_MM))
-        voxels = scan.on_grid(grid)
-        self.fine = grid.image(voxels.clip(*np.quantile(voxels.ravel()[::5], np.array([0.001, 0.998], np.float32))))
-        self.medium = _shrunk(self.fine, _MEDIUM_MM)
-        self.coarse = _shrunk(self.medium, _COARSE_MM)
-        tissue = np.abs(voxels - scan.background)
-        self.centre = grid.points(np.argwhere(tissue > tissue.mean()).mean(0)[::-1])
+def as_transform(pose: np.ndarray, centre: np.ndarray) -> sitk.Euler3DTransform:
+    """A pose as SimpleITK takes it. Its translation is how far the centre moves."""
+    transform = sitk.Euler3DTransform(centre.tolist())
+    transform.SetMatrix(pose[:3, :3].ravel().tolist(), 1e-6)
+    transform.SetTranslation((pose[:3, :3] @ centre + pose[:3, 3] - centre).tolist())
+    return transform
 
 
-def _shrunk(image: sitk.Image, spacing_mm: float) -> sitk.Image:
-    grid = Grid.of(image)
-    blurred = sitk.DiscreteGaussian(image, (spacing_mm / 2.5) ** 2)
-    return resample(blurred, grid.with_spacing(np.maximum(grid.spacing, spacing_mm)))
+def as_pose(transform: sitk.Euler3DTransform) -> np.ndarray:
+    """The matrix (4, 4) of a transform."""
+    pose = np.eye(4)
+    pose[:3, :3] = np.reshape(transform.GetMatrix(), (3, 3))
+    pose[:3, 3] = transform.TransformPoint((0.0, 0.0, 0.0))
+    return pose
+
+
+def _head_centre(volume: Volume) -> np.ndarray:
+    """The middle of the tissue at the brain's height, however much of the neck the image shows."""
+    points = volume.grid.points(np.argwhere(volume.voxels >= volume.voxels.mean())[::7, ::-1])
+    if not len(points):
+        return volume.grid.corners().mean(0)
+    return points[points[:, 2] > np.quantile(points[:, 2], 0.995) - _BRAIN_HEIGHT_MM].mean(0)
 
 
 class RigidRegistration:
+    """Fits other scans to one, around its brain: the jaw and the neck move against it. Every run answers alike."""
+
     def __init__(self, fixed: Scan, brain: sitk.Image) -> None:
-        self._fixed = Pyramid(fixed)
-        # The jaw and neck move against the brain, so the last steps look at the brain alone.
-        grid = Grid.of(brain).with_spacing(_FINE_MM)
-        mask = resample(brain, grid, sitk.sitkNearestNeighbor)
-        self._mask = sitk.BinaryDilate(
-            sitk.ConstantPad(mask, *[[_BRAIN_MARGIN_VOXELS] * 3] * 2), [_BRAIN_MARGIN_VOXELS] * 3
-        )
-        self._interior = sitk.BinaryErode(self._mask, [_BRAIN_MARGIN_VOXELS + _INTERIOR_VOXELS] * 3)
-        self._fine = resample(self._fixed.fine, Grid.of(self._mask), outside=fixed.background)
-        self._centre = grid.corners().mean(0).tolist()
+        self.fixed = fixed
+        self.brain = BrainPoints(sitk.GetArrayFromImage(brain), Grid.of(brain))
 
-    def __call__(self, scan: Scan, search_widely: bool = False, ignore_outline: bool = False) -> sitk.Euler3DTransform:
-        """The transform from the fixed image's points to the scan's. Gives the same answer on every run."""
-        moving = Pyramid(scan)
-        centred = (moving.centre - self._fixed.centre).tolist()
-        turns = np.concatenate([np.eye(3), -np.eye(3)]) * _WIDE_SEARCH_RADIANS if search_widely else np.zeros((1, 3))
-        starts = [sitk.Euler3DTransform(self._centre, *turn, centred) for turn in turns.tolist()]
-        if Grid.of(moving.fine).covers(self._centre):
-            starts.append(sitk.Euler3DTransform(self._centre))
-        for start in starts:
-            _optimise(self._fixed.coarse, moving.coarse, start, _COARSE_MM)
-        best = min(
-            starts, key=lambda start: _optimise(self._fixed.medium, moving.medium, start, _MEDIUM_MM, self._mask)
-        )
-        _optimise(self._fine, moving.fine, best, _FINE_MM, self._interior if ignore_outline else self._mask)
-        return best
+    def __call__(self, scan: Scan, search_widely: bool = False) -> sitk.Euler3DTransform:
+        """The transform from the fixed image's points to the scan's."""
+        return as_transform(self.fit(scan, widely=search_widely).pose, self.brain.centre)
 
+    def fit(self, scan: Scan, *, widely: bool = False, mirrored: bool = False) -> Fit:
+        """The best pose, wherever the headers put the scan. A mirrored pose also swaps left and right."""
+        by_headers = self.brain.mirror if mirrored else AT_REST
+        starts = self._starts(scan, widely) @ by_headers
+        rough, _ = self._coarse.fit(scan.pyramid.coarse, starts, steps=14, settled_mm=1)
+        candidates = [by_headers, *self._distinct(rough)[: 8 if widely else 3]]
+        if widely:
+            # Blurred to that degree, some contrasts mislead. So the starts also get a try as they are.
+            candidates.extend(self._starts(scan, widely=False) @ by_headers)
+        poses, _ = self._medium.fit(scan.pyramid.medium, np.stack(candidates), steps=14, settled_mm=0.4)
+        return self.refine(scan, poses[0], self.brain.everywhere)
 
-def _optimise(
-    fixed: sitk.Image, moving: sitk.Image, transform: sitk.Transform, voxel_mm: float, mask: sitk.Image | None = None
-) -> float:
-    """Improve the transform in place, and return its cost."""
-    method = sitk.ImageRegistrationMethod()
-    method.SetMetricAsMattesMutualInformation(32)
-    method.SetMetricSamplingStrategy(method.RANDOM)
-    share = 1 if voxel_mm == _FINE_MM else 0.25
-    method.SetMetricSamplingPercentage(
-        min(1, share * _SAMPLES * (3 if mask else 1) / fixed.GetNumberOfPixels()), seed=1
-    )
-    if mask:
-        method.SetMetricFixedMask(mask)
-    method.SetMetricUseFixedImageGradientFilter(False)
-    method.SetMetricUseMovingImageGradientFilter(False)
-    method.SetInterpolator(sitk.sitkLinear)
-    method.SetOptimizerAsRegularStepGradientDescent(voxel_mm / 3, voxel_mm / 80, 120, 0.8, 1e-9)
-    # With angles in units of this size, a step moves the brain's voxels about as far as a step in mm does.
-    method.SetOptimizerScales([35.0**2] * 3 + [1.0] * 3)
-    method.SetInitialTransform(transform, inPlace=True)
-    # Several threads would sum in varying order; the sequences run side by side instead.
-    method.SetNumberOfWorkUnits(1)
-    try:
-        method.Execute(fixed, moving)
-    except RuntimeError:  # The images slid apart.
-        return np.inf
-    return method.GetMetricValue()
+    def refine(self, scan: Scan, pose: np.ndarray, points: np.ndarray) -> Fit:
+        """The best pose near the one given, judged around those of the points that both images show."""
+        fixed = self.fixed.pyramid.fine.as_blurred_as(scan.grid, pose[:3, :3].T)
+        moving = scan.pyramid.fine.as_blurred_as(self.fixed.grid, pose[:3, :3])
+        centres = points[fixed.holds(points, AT_REST, 3) & moving.holds(points, pose, 3)]
+        if len(centres) < _FEWEST_PATCHES:
+            return Fit(pose, 0, 0)
+        patches = Patches(fixed, centres[:_FINE_PATCHES], radius_mm=10)
+        (pose,), (score,) = patches.fit(moving, pose[None], steps=20, settled_mm=0.05)
+        (score_at_rest,) = patches.scores(moving, AT_REST[None])
+        centres = points[fixed.holds(points, AT_REST, DETAIL_RADIUS_MM) & moving.holds(points, pose, DETAIL_RADIUS_MM)]
+        evidence = match(fixed, moving, pose, self.brain.off_midline(centres, _MATCH_PATCHES))
+        return Fit(pose, evidence, 1 - score_at_rest / score if score > 0 else 0)
+
+    @cached_property
+    def _coarse(self) -> Patches:
+        return Patches(self.fixed.pyramid.coarse, self.brain.everywhere[:80], radius_mm=30)
+
+    @cached_property
+    def _medium(self) -> Patches:
+        return Patches(self.fixed.pyramid.medium, self.brain.everywhere[:200], radius_mm=16)
+
+    def _starts(self, scan: Scan, widely: bool) -> np.ndarray:
+        """The headers' pose, and those that lay the middles of the heads on each other."""
+        offsets = (_head_centre(scan.pyramid.medium) - _head_centre(self.fixed.pyramid.medium))[None]
+        grid = min(scan.pyramid.full.grid, self.fixed.pyramid.full.grid, key=lambda g: min(g.spacing * g.size))
+        extent = grid.spacing * grid.size
+        if extent.min() < _SLAB_MM:
+            # A slab may show any part of the head.
+            offsets = offsets + np.outer(np.arange(-3, 4) * _SLAB_STEP_MM, grid.direction[:, extent.argmin()])
+        elif widely:
+            offsets = offsets + np.outer([-1, 0, 1], [0, 0, _WIDE_SHIFT_MM])
+        starts = shifts(np.vstack([offsets, np.zeros(3)]))
+        if not widely:
+            return starts
+        turned = turns(np.vstack([np.eye(3), -np.eye(3)]) * _WIDE_TURN_RADIANS, self.brain.centre)
+        return (starts[:, None] @ turned).reshape(-1, 4, 4)
+
+    def _distinct(self, poses: np.ndarray) -> list[np.ndarray]:
+        kept: list[np.ndarray] = []
+        for pose in poses:
+            if all(self.brain.distance_mm(pose, other) > _SAME_POSE_MM for other in kept):
+                kept.append(pose)
+        return kept

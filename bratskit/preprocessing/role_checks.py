@@ -1,19 +1,23 @@
 """Checking that each aligned image looks like the sequence that it was given as.
 
 A network given the wrong sequences still draws a confident mask, so clear evidence stops the run.
-The thresholds lie beyond what any of 83 correctly named training cases reaches.
+The thresholds of refusal lie beyond what any of 152 correctly named training cases reaches.
 """
 
 from collections.abc import Mapping
+from enum import Enum, auto
 from itertools import combinations, permutations
 
 import numpy as np
 
-from bratskit.base.errors import BratsError
-from bratskit.preprocessing.appearance import AppearanceSampler, sequence_logits
+from bratskit.base.errors import BratsError, Choice, Option
+from bratskit.preprocessing.appearance import AppearanceSampler, brain_logit, sequence_logits
 from bratskit.study.sequences import Sequence
+from bratskit.study.study import Study
 
 FLAIR, T1, T1CE, T2 = Sequence
+TRUST_ROLES = Choice("trust_roles", "use the images as they were given", is_switch=True)
+
 _SAME_IMAGE_CORRELATION = 0.99
 _LIKELY_SWAP_LOG_ODDS = 1.5
 _ANY_SWAP_LOG_ODDS = 4.0
@@ -21,62 +25,158 @@ _DOUBT_LOG_ODDS = 2.5
 _CLEAR_ENHANCEMENT = 0.15
 _DARK_FLUID_RANK = 0.3
 _OVERRULING_LOG_ODDS = 5.0
-_ADVICE = "Name the sequences with --flair, --t1, --t1ce and --t2, or pass --trust-roles if they are right."
+# In cross-validation no image of a brain fell below -0.9.
+_NO_BRAIN_LOG_ODDS = -1.2
+# In cross-validation 1 of 152 T1ces looked this much like a T1.
+_NO_CONTRAST_LOG_ODDS = 2.5
+# A slab may hold no ventricle and no sinus, so its looks count for less.
+_SLAB_SHARE = 0.7
+_SLAB_WEIGHT = 0.5
+_SLAB_CONTRAST_ALLOWANCE = 0.75
+_FEWEST_SHARED_SAMPLES = 500
+
+
+class Contrast(Enum):
+    """Whether the T1ce shows contrast agent, in its vessels and dura."""
+
+    PRESENT = auto()
+    DOUBTFUL = auto()
+    ABSENT = auto()
 
 
 class RoleEvidence:
-    def __init__(self, images: Mapping[Sequence, np.ndarray], covered_brain: np.ndarray) -> None:
-        sampler = AppearanceSampler(covered_brain)
-        self._values = {s: sampler.values(voxels) for s, voxels in images.items()}
-        self._ranks = {s: values.argsort().argsort() / len(values) for s, values in self._values.items()}
-        self._logits = {
-            s: dict(zip(Sequence, sequence_logits(sampler.features(v)), strict=True)) for s, v in images.items()
-        }
+    """What the images of one study look like. `partial` has the part of the brain that a sequence shows, if not all."""
+
+    def __init__(
+        self, images: Mapping[Sequence, np.ndarray], brain: np.ndarray, partial: Mapping[Sequence, np.ndarray]
+    ) -> None:
+        sampler = AppearanceSampler(brain)
+        self._values = {sequence: sampler.values(voxels) for sequence, voxels in images.items()}
+        self._shown = {sequence: sampler.values(partial.get(sequence, brain)) for sequence in images}
+        self._slabs = {sequence for sequence in images if self._shown[sequence].mean() < _SLAB_SHARE}
+        self._logits: dict[Sequence, dict[Sequence, float]] = {}
+        self._brain_logits = []
+        for sequence, voxels in images.items():
+            own_sampler = AppearanceSampler(partial[sequence]) if sequence in partial else sampler
+            features = own_sampler.features(voxels)
+            weight = _SLAB_WEIGHT if sequence in self._slabs else 1
+            self._logits[sequence] = dict(zip(Sequence, weight * sequence_logits(features), strict=True))
+            self._brain_logits.append(brain_logit(features))
 
     def _gain(self, roles: Mapping[Sequence, Sequence]) -> float:
         """The log-odds that the images given as the keys are the values instead."""
         return sum(self._logits[given][role] - self._logits[given][given] for given, role in roles.items())
 
-    def enhancing_t1(self) -> Sequence | None:
-        """Which of the T1 and the T1ce shows contrast, where the images are clear about it."""
+    def _paired(self, one: Sequence, other: Sequence) -> np.ndarray | None:
+        """The values (2, n) of two sequences where both show the brain, if they do so anywhere."""
+        if one not in self._values or other not in self._values:
+            return None
+        shared = self._shown[one] & self._shown[other]
+        if np.count_nonzero(shared) < _FEWEST_SHARED_SAMPLES:
+            return None
+        return np.stack([self._values[one][shared], self._values[other][shared]])
 
-        def bright_in_only(one: Sequence, other: Sequence) -> float:
-            return float(np.mean(self._ranks[other][self._ranks[one] > 0.99] < 0.5))
+    def _enhancing_t1(self) -> Sequence | None:
+        """Which of the T1 and the T1ce shows more contrast, where the images are clear about it."""
+        if T1 not in self._values or T1CE not in self._values:
+            return None
+        votes = -self._gain({T1: T1CE, T1CE: T1}) / _LIKELY_SWAP_LOG_ODDS
+        if (pair := self._paired(T1, T1CE)) is not None:
+            votes += (_bright_in_only(pair[1], pair[0]) - _bright_in_only(pair[0], pair[1])) / _CLEAR_ENHANCEMENT
+        if abs(votes) <= 1:
+            return None
+        return T1CE if votes > 0 else T1
 
-        votes = (bright_in_only(T1CE, T1) - bright_in_only(T1, T1CE)) / _CLEAR_ENHANCEMENT
-        votes -= self._gain({T1: T1CE, T1CE: T1}) / _LIKELY_SWAP_LOG_ODDS
-        return T1CE if votes > 1 else T1 if votes < -1 else None
+    def t1s_are_swapped(self, study: Study) -> bool:
+        """For two T1s that no header tells apart. The images decide, unless they are unclear or the clock disagrees."""
+        enhancing = self._enhancing_t1()
+        if enhancing is T1CE or (enhancing is T1 and not study.ordered_by_time):
+            return enhancing is T1
+        cause = "the earlier one shows more contrast" if enhancing else "neither clearly shows contrast"
+        sources = {s: study.sources.get(s, f"the image given as {s.display_name}") for s in (T1, T1CE)}
+        options = tuple(Option(study.ids[s], source) for s, source in sources.items() if s in study.ids)
+        raise BratsError(
+            f"The T1ce could be {sources[T1]} or {sources[T1CE]}: {cause}.",
+            Choice(T1.value, "name the T1", options),
+            Choice(T1CE.value, "name the T1ce", options),
+        )
+
+    def contrast(self) -> Contrast:
+        """The verdict on the T1ce. A study with none has nothing to doubt."""
+        if T1CE not in self._logits or self._enhancing_t1() is T1CE:
+            return Contrast.PRESENT
+        looks_plain = self._gain({T1CE: T1})
+        if T1CE in self._slabs:
+            looks_plain -= _SLAB_CONTRAST_ALLOWANCE
+        # Someone who gives a T1 as well has rarely mistaken the T1ce.
+        if T1 in self._logits:
+            return Contrast.DOUBTFUL if looks_plain > _LIKELY_SWAP_LOG_ODDS else Contrast.PRESENT
+        if looks_plain > _NO_CONTRAST_LOG_ODDS:
+            return Contrast.ABSENT
+        return Contrast.DOUBTFUL if looks_plain > 0 else Contrast.PRESENT
+
+    def refuse_no_brain(self) -> None:
+        """Stop at images of something else, in which a network would find a tumor all the same."""
+        if np.mean(self._brain_logits) < _NO_BRAIN_LOG_ODDS:
+            raise BratsError("The images do not look like an MRI of a brain.", TRUST_ROLES)
 
     def refuse_duplicates(self) -> None:
-        for a, b in combinations(self._values, 2):
-            if np.corrcoef(self._values[a], self._values[b])[0, 1] > _SAME_IMAGE_CORRELATION:
+        """Stop at one image in two roles."""
+        for one, other in combinations(self._values, 2):
+            pair = self._paired(one, other)
+            if pair is not None and np.corrcoef(pair)[0, 1] > _SAME_IMAGE_CORRELATION:
                 raise BratsError(
-                    f"The {a.display_name} and the {b.display_name} are the same image. "
+                    f"The {one.display_name} and the {other.display_name} are the same image. "
                     "Give the right one, or leave out a sequence that was not acquired."
                 )
 
-    def refuse_wrong_roles(self) -> None:
+    def refuse_wrong_roles(self, study: Study) -> None:
+        """Stop at images that plainly are other sequences than they were given as."""
         given = list(self._values)
+        options = tuple(Option(name, study.sources.get(sequence, "")) for sequence, name in study.ids.items())
+
+        def refusal(message: str, *doubted: Sequence) -> BratsError:
+            choices = [Choice(sequence.value, "name the sequences", options) for sequence in doubted]
+            return BratsError(message, *choices, TRUST_ROLES)
+
         best = max((dict(zip(given, roles, strict=True)) for roles in permutations(given)), key=self._gain)
-        moved = {a: b for a, b in best.items() if a is not b}
+        moved = {sequence: role for sequence, role in best.items() if sequence is not role}
         if self._gain(moved) > (_LIKELY_SWAP_LOG_ODDS if set(moved) == {FLAIR, T2} else _ANY_SWAP_LOG_ODDS):
             found = ", ".join(f"the {a.display_name} looks like a {b.display_name}" for a, b in moved.items())
-            raise BratsError(f"The sequences look swapped: {found}. {_ADVICE}")
+            raise refusal(f"The sequences look swapped: {found}.", *moved)
         if FLAIR in given:
-            t1 = self._ranks.get(T1CE, self._ranks.get(T1))
-            fluid_is_dark = t1 is None or np.median(self._ranks[FLAIR][t1 < 0.02]) < _DARK_FLUID_RANK
-            if self._gain({FLAIR: T2}) > (_OVERRULING_LOG_ODDS if fluid_is_dark else _LIKELY_SWAP_LOG_ODDS):
-                raise BratsError(f"The FLAIR looks like a T2: its fluid is bright. {_ADVICE}")
-        if T1 in given and T1CE in given and self.enhancing_t1() is T1:
-            raise BratsError(f"The T1 and the T1ce look swapped: the T1 shows more contrast. {_ADVICE}")
+            needed = _OVERRULING_LOG_ODDS if self._flair_may_have_dark_fluid() else _LIKELY_SWAP_LOG_ODDS
+            if self._gain({FLAIR: T2}) > needed:
+                raise refusal("The FLAIR looks like a T2: its fluid is bright.", FLAIR)
+        if self._enhancing_t1() is T1:
+            raise refusal("The T1 and the T1ce look swapped: the T1 shows more contrast.", T1, T1CE)
+        # With few sequences there is nothing to swap with, and the mask rests on the FLAIR and the T1ce.
+        for sequence, role in ((FLAIR, T1), (FLAIR, T1CE), (T1CE, FLAIR), (T1CE, T2)):
+            own = max(self._gain({T1CE: T1}), 0) if sequence is T1CE and T1CE in given else 0
+            if sequence in given and self._gain({sequence: role}) - own > _OVERRULING_LOG_ODDS:
+                raise refusal(f"The {sequence.display_name} looks like a {role.display_name}.", sequence)
+
+    def _flair_may_have_dark_fluid(self) -> bool:
+        """False if the FLAIR is not dark where a T1 is darkest."""
+        pair = self._paired(FLAIR, T1CE if T1CE in self._values else T1)
+        if pair is None:
+            return True
+        flair, t1 = pair
+        return bool(np.median(flair[t1 <= np.quantile(t1, 0.02)]) < np.quantile(flair, _DARK_FLUID_RANK))
 
     def doubts(self) -> list[str]:
+        """Warnings, for evidence that is too weak to stop a run."""
         likeliest = {given: max(logits, key=logits.__getitem__) for given, logits in self._logits.items()}
         doubts = [
             f"The {given.display_name} looks more like a {role.display_name}. Check it before relying on the result."
             for given, role in likeliest.items()
             if self._gain({given: role}) > _DOUBT_LOG_ODDS
         ]
-        if T1 in likeliest and T1CE in likeliest and not self.enhancing_t1():
+        if T1 in likeliest and T1CE in likeliest and not self._enhancing_t1():
             doubts.append("The T1ce shows little more contrast than the T1. Check that the two are not swapped.")
         return doubts
+
+
+def _bright_in_only(one: np.ndarray, other: np.ndarray) -> float:
+    """The share of one image's brightest hundredth that lies in the other's darker half."""
+    return float(np.mean(other[one >= np.quantile(one, 0.99)] < np.median(other)))

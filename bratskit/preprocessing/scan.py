@@ -7,13 +7,18 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.base.errors import BratsError
+from bratskit.preprocessing.sampling import Pyramid, Volume
+from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, oriented, resample
 
 WORKING_MM = 1.0
 _LARGEST_BRAIN_ML = 2100
 _LARGEST_CUT_MM2 = 4000
 _SHARED_OUTLINE = 0.995
-_FRINGE = 0.15
+# The last slice through a round head is smaller than this; the thicker it is, the more it takes in.
+_ROUNDED_END_MM2 = 1000
+_ROUNDED_END_MM2_PER_MM = 900
+_AIR_MM = 12
 
 
 def _averaged_down(image: sitk.Image, spacing_mm: float) -> sitk.Image:
@@ -40,7 +45,7 @@ class Scan:
             image = Grid.of(image).image(np.where(finite, voxels, background))
         scan = cls(oriented(_averaged_down(image, WORKING_MM)), background.item())
         if np.ptp(scan.voxels[::2, ::2, ::2]) == 0:
-            raise BratsError(f"The {name} is blank. Leave it out to run on the other three sequences.")
+            raise BratsError(f"The {name} is blank. Give the right image, or leave the sequence out.")
         return scan
 
     @cached_property
@@ -52,15 +57,44 @@ class Scan:
         return sitk.GetArrayViewFromImage(self.image)
 
     @cached_property
+    def working_grid(self) -> Grid:
+        """The same extent and axes at 1 mm, which the networks work at."""
+        is_1mm = np.allclose(self.grid.spacing, WORKING_MM, atol=1e-4)
+        return self.grid if is_1mm else self.grid.with_spacing(WORKING_MM)
+
+    @cached_property
+    def volume(self) -> Volume:
+        return Volume(self.voxels, self.grid)
+
+    @cached_property
     def foreground(self) -> np.ndarray:
         return self.voxels != self.background
 
-    def outline(self) -> np.ndarray:
-        """1 in the foreground, less the faint fringe that thick slices or interpolation add to it."""
-        strength = np.abs(self.voxels.astype(np.float32) - self.background)
-        solid = strength > _FRINGE * np.median(strength[self.foreground][::7])
-        # Fluid is as faint as the fringe, but lies inside.
-        return sitk.GetArrayFromImage(sitk.BinaryFillhole(self.grid.image(solid))).astype(np.float32)
+    @cached_property
+    def _extent(self) -> boxes.Box:
+        return boxes.bounding_box(self.foreground) or boxes.whole(self.grid.shape)
+
+    @cached_property
+    def field_of_view(self) -> Grid:
+        """The grid, less any empty slices that follow a flat cut through the head."""
+        box = []
+        for axis, (side, spacing) in enumerate(zip(self._extent, self.grid.spacing[::-1], strict=True)):
+            voxel_mm2 = self.grid.voxel_ml * 1000 / spacing
+            rounded_end_mm2 = _ROUNDED_END_MM2 + _ROUNDED_END_MM2_PER_MM * spacing
+            slices = np.moveaxis(self.foreground, axis, 0)
+            is_cut = [
+                np.count_nonzero(slices[end]) * voxel_mm2 > rounded_end_mm2 for end in (side.start, side.stop - 1)
+            ]
+            box.append(slice(side.start if is_cut[0] else 0, side.stop if is_cut[1] else len(slices)))
+        return self.grid.cropped(tuple(box))
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        """What the field of view shows of the head, ready for registration."""
+        box = self.grid.box_around(self.grid.cropped(self._extent).with_margin(_AIR_MM).corners())
+        in_view = self.grid.box_around(self.field_of_view.corners())
+        box = tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(box, in_view, strict=True))
+        return Pyramid(Volume(self.voxels[box], self.grid.cropped(box)))
 
     @cached_property
     def is_plainly_brain(self) -> bool:
@@ -75,10 +109,15 @@ class Scan:
 
     def shares_outline(self, other: "Scan") -> bool:
         """Whether one mask was applied to both, which happens only after they were registered."""
-        if not (self.grid.matches(other.grid) and self.is_plainly_brain and other.is_plainly_brain):
+        part, whole = sorted((self, other), key=lambda scan: scan.voxels.size)
+        box = whole.grid.box_of(part.grid)
+        if not box or not (self.is_plainly_brain or other.is_plainly_brain):
             return False
-        a, b = self.foreground[::5], other.foreground[::5]
-        return bool(np.count_nonzero(a & b) >= _SHARED_OUTLINE * min(np.count_nonzero(a), np.count_nonzero(b)))
+        outlines = [part.foreground[::5], whole.foreground[box][::5]]
+        counts = [np.count_nonzero(outline) for outline in outlines]
+        # Where both are stripped, one may lack a part. A head, though, holds any brain's outline.
+        expected = min(counts) if self.is_plainly_brain and other.is_plainly_brain else max(counts)
+        return bool(np.count_nonzero(outlines[0] & outlines[1]) >= _SHARED_OUTLINE * expected)
 
     def on_grid(self, grid: Grid, transform: sitk.Transform | None = None) -> np.ndarray:
         """The voxels on another grid, as float32. Interpolates once at most."""

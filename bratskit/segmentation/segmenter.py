@@ -10,24 +10,37 @@ from bratskit.base.choices import DEFAULT_MEMORY_GB, Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
 from bratskit.inference.devices import choose_device, gpu_failure
-from bratskit.preprocessing.prepare import PreparedStudy, prepare
+from bratskit.preprocessing.cuts import sequences_that_cut
+from bratskit.preprocessing.prepare import PreparedStudy, prepare, without_contrast
+from bratskit.preprocessing.recognition import load_study
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, labels_for
 from bratskit.segmentation.postprocessing import clean_labels, labels_on_grid
 from bratskit.segmentation.predictor import Predictor
 from bratskit.segmentation.result import Segmentation
+from bratskit.segmentation.result_grid import result_grid, result_image
 from bratskit.segmentation.weights import Weights, load_weights, shipped_weights
-from bratskit.spatial.geometry import Grid
-from bratskit.study.loading import load_study
-from bratskit.study.nifti import copy_placement
 from bratskit.study.study import Location, Study
+
+# This much enhancing tumor shows that contrast was given. The networks find specks of it in a plain T1 too.
+_PROOF_OF_CONTRAST_ML = 1.0
 
 
 class Segmenter:
     """Keeps its networks loaded, so that each study after the first pays only for its own work.
 
-    `model` defaults to the architecture of `weights`, or to unet3d. In an ensemble, `weights` replaces the
-    shipped network of its architecture. `exact` runs every voxel in 32-bit floats. `memory_gb` is the budget
-    past which the network runs in tiles.
+    Args:
+        model: `unet3d`, `unet2d` or `ensemble`. It defaults to the architecture of `weights`, or to `unet3d`.
+        device: `auto`, `cpu`, `cuda` or `mps`. Where a GPU fails, the run finishes on the CPU and says so.
+        weights: A file of your own weights. In an ensemble it replaces the shipped network of its architecture.
+        exact: Whether to run every voxel in 32-bit floats.
+        memory_gb: The budget past which the network runs in tiles.
+        bias_correction: Whether to take out the coils' shading with N4.
+        trust_roles: Whether to use each image as the sequence that it was given as, whatever it looks like.
+
+    Example:
+        >>> segmenter = bratskit.Segmenter(device="cpu")
+        >>> segmenter.segment("demo/synthetic-study").cut_by
+        ()
     """
 
     def __init__(
@@ -46,66 +59,108 @@ class Segmenter:
         members = (Model.UNET3D, Model.UNET2D) if self.model is Model.ENSEMBLE else (self.model,)
         if own and own.spec.architecture not in members:
             raise BratsError(f"{weights} holds a {own.spec.architecture}, but the model asked for is {self.model}.")
-        self._weights: list[Weights] = [
-            own if own and own.spec.architecture is m else shipped_weights(m) for m in members
+        self.weights: list[Weights] = [
+            own if own and own.spec.architecture is member else shipped_weights(member) for member in members
         ]
         self.device, self.device_note = choose_device(Device(device))
-        self._exact, self._memory_gb = exact, memory_gb
-        self._bias_correction = bias_correction or any(member.spec.bias_correction for member in self._weights)
+        self._exact = exact
+        self._memory_gb = memory_gb
+        self._bias_correction = bias_correction or any(member.spec.bias_correction for member in self.weights)
         self._trust_roles = trust_roles
         self._predictors: dict[Device, list[Predictor]] = {}
 
     def prepare(self, study: Study | Location | Callable[[], Study], clock: StageClock) -> PreparedStudy:
+        """Read the study if need be, and prepare it with this segmenter's settings."""
         with clock(Stage.READ):
-            loaded = study if isinstance(study, Study) else study() if callable(study) else load_study(study)
+            if not isinstance(study, Study):
+                study = study() if callable(study) else load_study(study)
         with clock(Stage.PREPARE):
-            return prepare(loaded, bias_correction=self._bias_correction, trust_roles=self._trust_roles)
+            return prepare(study, bias_correction=self._bias_correction, trust_roles=self._trust_roles)
 
     def segment(
         self, study: PreparedStudy | Study | Location | Callable[[], Study], clock: StageClock | None = None
     ) -> Segmentation:
+        """Outline the tumor.
+
+        Args:
+            study: A study, prepared or not; where to read one; or a function that reads one.
+            clock: Is told when each stage begins, and keeps their times.
+
+        Raises:
+            BratsError: Where the study cannot be read or prepared.
+        """
         clock = clock or StageClock()
         prepared = study if isinstance(study, PreparedStudy) else self.prepare(study, clock)
-        if self._bias_correction and not prepared.bias_corrected:
-            prepared = self.prepare(prepared.study, clock)
-        device, note = self.device, self.device_note
+        if self._bias_correction:
+            prepared = prepared.with_bias_corrected()
         with clock(Stage.NETWORK):
-            try:
-                probabilities = self._probabilities(prepared, device)
-            except RuntimeError as error:
-                if device is Device.CPU:
-                    raise
-                # The next study tries the GPU again: another program may have let go of its memory by then.
-                self._predictors.pop(device, None)
-                device, note = Device.CPU, gpu_failure(device, error)
-                probabilities = self._probabilities(prepared, device)
+            probabilities, device, note = self._predict(prepared)
+            if prepared.contrast_in_doubt and _enhancing_ml(probabilities, prepared) < _PROOF_OF_CONTRAST_ML:
+                prepared = without_contrast(prepared, prepared.bias_corrected)
+                probabilities, device, note = self._predict(prepared)
         with clock(Stage.POSTPROCESS):
             supported = labels_for(prepared.voxels)
             if Label.ENHANCING in supported and Label.EDEMA not in supported:
                 probabilities[TUMOR_PARTS.index(Label.EDEMA)] = 0
             cleaned, removed = clean_labels(probabilities, prepared.brain, prepared.grid)
-            reference = prepared.study.images[prepared.study.reference]
-            voxels = labels_on_grid(cleaned, probabilities, prepared.grid, Grid.of(reference))
+            grid = result_grid(cleaned, prepared)
+            voxels = labels_on_grid(cleaned, probabilities, prepared.grid, grid)
             if Label.UNSPECIFIED in supported:
                 voxels[voxels > 0] = Label.UNSPECIFIED
                 removed = removed.without_parts()
-            labels = Grid.of(reference).image(voxels)
-            copy_placement(reference, labels)
-        digests = {weights.spec.architecture: weights.sha256 for weights in self._weights}
+            labels = result_image(voxels, grid, prepared)
+            cut_by = sequences_that_cut(cleaned > 0, prepared)
+        digests = {weights.spec.architecture: weights.sha256 for weights in self.weights}
         precision = self._predictors[device][0].runtime.precision
         return Segmentation(
-            labels, probabilities, prepared, removed, self.model, digests, device, precision, note, clock.seconds
+            labels,
+            probabilities,
+            prepared,
+            removed,
+            self.model,
+            digests,
+            device,
+            precision,
+            note,
+            clock.seconds,
+            cut_by,
         )
+
+    def _predict(self, prepared: PreparedStudy) -> tuple[np.ndarray, Device, str | None]:
+        """The probabilities, the device that gave them and, if that is not the one wanted, the reason."""
+        try:
+            return self._probabilities(prepared, self.device), self.device, self.device_note
+        except RuntimeError as error:
+            if self.device is Device.CPU:
+                raise
+            # The next study tries the GPU again: another program may have let go of its memory by then.
+            self._predictors.pop(self.device, None)
+            return self._probabilities(prepared, Device.CPU), Device.CPU, gpu_failure(self.device, error)
 
     def _probabilities(self, prepared: PreparedStudy, device: Device) -> np.ndarray:
         if device not in self._predictors:
-            self._predictors[device] = [Predictor(w, device, self._exact, self._memory_gb) for w in self._weights]
+            self._predictors[device] = [Predictor(w, device, self._exact, self._memory_gb) for w in self.weights]
         first, *rest = (predictor(prepared) for predictor in self._predictors[device])
         return sum(rest, first) / (1 + len(rest)) if rest else first
+
+
+def _enhancing_ml(probabilities: np.ndarray, prepared: PreparedStudy) -> float:
+    return np.count_nonzero(probabilities[TUMOR_PARTS.index(Label.ENHANCING)] > 0.5) * prepared.grid.voxel_ml
 
 
 def segment(
     study: Study | Location, model: Model | str | None = None, device: Device | str = Device.AUTO, **options: Any
 ) -> Segmentation:
-    """Segment one study. The options are `Segmenter`'s."""
+    """Segment one study. For several, a `Segmenter` is faster.
+
+    Args:
+        study: A study, or where to read one.
+        model: `unet3d`, which is the default, `unet2d` or `ensemble`.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+        options: The other arguments of `Segmenter`.
+
+    Example:
+        >>> [label.key for label in bratskit.segment(study).segments]
+        ['necrosis', 'edema', 'enhancing']
+    """
     return Segmenter(model, device, **options).segment(study)

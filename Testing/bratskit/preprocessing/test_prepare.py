@@ -4,8 +4,8 @@ import SimpleITK as sitk
 
 import bratskit
 from bratskit import BratsError, Study
-from bratskit.preprocessing import alignment
 from bratskit.preprocessing.prepare import prepare
+from bratskit.preprocessing.registration import RigidRegistration
 from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.data import DATA, REAL_CASE, needs_data
@@ -48,7 +48,7 @@ def test_scattered_nans_and_a_noisy_background_give_the_tumor(segmenter, images,
 
 
 def test_an_aligned_study_with_rounded_headers_is_not_registered(segmenter, images, clean, monkeypatch):
-    monkeypatch.setattr(alignment, "RigidRegistration", None)
+    monkeypatch.setattr(RigidRegistration, "refine", None)
     flair = sitk.Image(images["flair"])
     flair.SetOrigin((np.array(flair.GetOrigin()) + 0.01).tolist())
     flair.SetDirection((1, 1e-4, 0, 0, 1, 0, 0, 0, 1))
@@ -86,10 +86,11 @@ def test_headers_that_are_far_off_are_overcome(images):
     ) == pytest.approx(far.GetOrigin(), abs=1)
 
 
-def test_another_head_is_a_failed_registration(images):
+def test_another_head_is_left_out(images):
     other = synthetic_case(seed=5, scale=0.8, tumor_centre=(-0.4, 0.3, 0)).study.images
-    with pytest.raises(BratsError, match="T2 could not be aligned"):
-        prepare(Study(images | {"t2": other["t2"]}))
+    prepared = prepare(Study(images | {"t2": other["t2"]}))
+    assert list(prepared.left_out) == prepared.study.missing == ["t2"]
+    assert prepared.warnings[0].startswith("The T2 was left out: it could not be aligned")
 
 
 @pytest.fixture(params=["synthetic", pytest.param("real", marks=needs_data)])
@@ -150,5 +151,4 @@ def test_the_raw_dicom_study(segmenter, upenn_folder):
     assert result.prepared.skull_removed
     assert result.prepared.study.dicom.age_years == 52
     stranger = bratskit.load_study(DATA / "raw" / "TCGA-FG-6692").images["t2"]
-    with pytest.raises(BratsError, match="T2 could not be aligned"):
-        prepare(Study(result.prepared.study.images | {"t2": stranger}))
+    assert list(prepare(Study(result.prepared.study.images | {"t2": stranger})).left_out) == ["t2"]
