@@ -6,9 +6,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.exam.exam import Exam
+from bratskit.preprocessing.cuts import sequences_that_cut
 from bratskit.preprocessing.prepare import PreparedStudy, prepare
 from bratskit.preprocessing.recognition import load_study
-from bratskit.segmentation.labels import TUMOR_PARTS, Label
+from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region
 from bratskit.segmentation.probabilities import probability_image
 from bratskit.segmentation.result import Segmentation, record_of
 from bratskit.segmentation.run import Run
@@ -31,9 +32,10 @@ def exam_of_mask(study: Study | Location, mask: sitk.Image, *, bias_correction: 
     labels = mask if mask.GetPixelID() == sitk.sitkUInt8 else sitk.Cast(mask, sitk.sitkUInt8)
     is_whole_only = np.any(sitk.GetArrayViewFromImage(labels) == Label.UNSPECIFIED.value)
     segments = (Label.UNSPECIFIED,) if is_whole_only else TUMOR_PARTS
-    exam = _exam(prepared, labels, record_of(prepared, labels, segments, cut_by=()), keep_aligned=True)
-    labels_on_images(labels, exam.sequences)  # Refuses a mask that does not lie on this brain.
-    return exam
+    # This also refuses a mask that does not lie on the brain.
+    on_images, _ = labels_on_images(labels, prepared.images())
+    cut_by = sequences_that_cut(Region.WHOLE.mask(on_images), prepared)
+    return _exam(prepared, labels, record_of(prepared, labels, segments, cut_by), keep_aligned=True)
 
 
 def _exam(prepared: PreparedStudy, labels: sitk.Image, run: Run, keep_aligned: bool) -> Exam:

@@ -112,6 +112,7 @@ def _sequence_record(prepared: PreparedStudy, sequence: Sequence) -> SequenceRec
         source=prepared.study.sources.get(sequence, "given"),
         spacing_mm=tuple(round(side, 3) for side in prepared.study.images[sequence].GetSpacing()),
         motion=CorrectedMotion(round(motion.translation_mm, 2), round(motion.rotation_degrees, 2)),
+        brain_share=round(float(prepared.covered_share(sequence)), 3),
     )
 
 

@@ -30,11 +30,12 @@ class CorrectedMotion:
 
 @dataclass(frozen=True)
 class SequenceRecord:
-    """`source` says how the sequence got its role, in words that name no patient."""
+    """`source` says how the sequence got its role, and names no patient. It covers `brain_share` of the brain."""
 
     source: str
     spacing_mm: tuple[float, ...]
     motion: CorrectedMotion
+    brain_share: float = 1.0
 
     @property
     def was_moved(self) -> bool:
