@@ -15,6 +15,10 @@ _BIAS_SCALE_MM = 12.0
 # As shares of the brightness of the brain nearby.
 _SULCUS_BELOW = 0.8
 _VESSEL_ABOVE = 1.25
+_GAINING_VESSEL_ABOVE = 1.1
+_LEAST_GAIN = 0.3
+# The dura enhances too, but less than the veins under it: by under this share of what the brightest vessels do.
+_DURA_SHARE = 0.3
 _DURA_MM = 2
 _LEAST_VESSEL_MM3 = 15
 _TUMOR_HALO_MM = 2
@@ -33,7 +37,9 @@ def find_vessels(head: Head) -> np.ndarray | None:
     if Sequence.T1 in head.voxels:
         # White matter is bright before contrast too, and a vessel in a dark sulcus need not outshine it.
         gain = enhanced - _relative(head, head.voxels[Sequence.T1])
-        is_bright = (gain > 0.3) & (enhanced > 1.1)
+        is_bright = (gain > _LEAST_GAIN) & (enhanced > _GAINING_VESSEL_ABOVE)
+    brightest = np.quantile(enhanced[head.brain & (head.labels == 0)][::5], 0.998)
+    is_bright &= _shrunk(head.brain, _DURA_MM + 1) | (enhanced > 1 + _DURA_SHARE * (brightest - 1))
     core = Region.CORE.mask(head.labels)
     return _without_specks(is_bright & head.brain & ~_grown(core, _TUMOR_HALO_MM), _LEAST_VESSEL_MM3)
 
