@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit.analysis.lesions import TOUCHING, Lesion, natural_basis
+from bratskit.analysis.lesions import TOUCHING, Lesion
 from bratskit.analysis.midline import side_of
 from bratskit.anatomy.brain_map import BrainMap, Tissue
 from bratskit.anatomy.distances import PointSet, surface_voxels
@@ -22,6 +22,8 @@ from bratskit.spatial.geometry import Grid, flip_ras_lps
 
 # A speck of core in a large tumor says nothing of where that tumor is.
 _LEAST_CORE_ML = 0.1
+# A ball 10 mm across. With less, a tumor counts as one that does not enhance.
+_LEAST_ENHANCING_ML = 0.5
 _LEAST_GYRUS_SHARE = 0.05
 # The fitted midline is good to about 2 mm, so a tumor that only leans on the falx stays within these.
 _BEYOND_MIDLINE_MM = 3.0
@@ -51,6 +53,7 @@ class Site:
         depth_mm: From the brain's outer surface to the nearest part.
         ventricle_distance_mm: To the patient's own ventricles; None if none was found.
         structures: The atlas's functional areas and tracts, nearest first.
+        basis: For a lesion, whether it is an enhancing or a FLAIR one.
     """
 
     volume_ml: float
@@ -63,6 +66,7 @@ class Site:
     crosses_midline: bool
     ventricle_distance_mm: float | None
     structures: Mapping[AtlasStructure, Nearness]
+    basis: Basis | None = None
 
     @property
     def lobe(self) -> Lobe:
@@ -116,14 +120,14 @@ def unenhancing_site(brain_map: BrainMap, labels: sitk.Image) -> Site | None:
     box = tumor_box(labels)
     voxels = sitk.GetArrayViewFromImage(labels)[box]
     grid = Grid.of(labels).cropped(box)
-    if natural_basis(int(np.count_nonzero(Region.ENHANCING.mask(voxels))) * grid.voxel_ml) is Basis.ENHANCING:
+    if np.count_nonzero(Region.ENHANCING.mask(voxels)) * grid.voxel_ml >= _LEAST_ENHANCING_ML:
         return None
     return _site_of(brain_map, Region.WHOLE.mask(voxels), grid)
 
 
 def lesion_sites(brain_map: BrainMap, lesions: Sequence[Lesion]) -> tuple[Site, ...]:
     """The site of each lesion."""
-    return tuple(_site_of(brain_map, lesion.labels > 0, lesion.grid) for lesion in lesions)
+    return tuple(replace(_site_of(brain_map, each.labels > 0, each.grid), basis=each.basis) for each in lesions)
 
 
 def _site_of(brain_map: BrainMap, inside: np.ndarray, grid: Grid) -> Site:

@@ -68,7 +68,9 @@ def summing_up(
     """One sentence on the tumor. With `whole`, what lies near is said of that, and not of the core."""
     what = "tumor with a core" if region is Region.CORE else "tumor"
     opening = f"{region_words(site).capitalize()} {what} of {site.volume_ml:.1f} mL"
-    named = [lesion for lesion in lesions if lesion.volume_ml >= LEAST_NAMED_LESION_ML]
+    # Where both kinds of lesion are measured, the FLAIR lesions hold the enhancing ones.
+    of_first_kind = [lesion for lesion in lesions if lesion.basis is lesions[0].basis]
+    named = [lesion for lesion in of_first_kind if lesion.volume_ml >= LEAST_NAMED_LESION_ML]
     if len(named) > 1:
         regions = list(dict.fromkeys(map(region_words, named)))
         opening += f" in {len(named)} lesions" + (f" ({listed(regions)})" if len(regions) > 1 else "")
