@@ -1,31 +1,21 @@
 """Us beside the peers, files in to files out: python -m Testing.benchmarks.peers CASE [RAW_STUDY...]
 
-CASE is a BraTS 2018 folder with its mask. With a CUDA GPU, warm runs on it are timed too.
+CASE is a BraTS 2018 folder with its mask.
 """
 
-import os
 import sys
 import tempfile
 from pathlib import Path
-
-import torch
 
 import bratskit
 from bratskit.inference.openvino_runtime import OpenVinoRuntime
 from bratskit.radiomics.features import region_mask
 from bratskit.spatial.geometry import Grid, labels_on
-from Testing.benchmarks.peer import make_peer
-from Testing.benchmarks.timing import timed_call, timed_process
+from Testing.benchmarks.timing import processor, timed_call, timed_process
 from Testing.support.pyradiomics_reference import reference_extractor
 from Testing.support.studies import agreement, array
 
 RUNS = 3
-
-
-def processor():
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    name = next(line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    return f"{len(os.sched_getaffinity(0))} cores of {name}"
 
 
 def segmentation(case, raw_studies, out):
@@ -61,15 +51,6 @@ def agreement_with_exact(case):
         print(f"{model}: the fast path gives --exact's label in {agreement(fast, exact):.2%} of tumor voxels")
 
 
-def warm_gpu(case, out):
-    segmenter, peer = bratskit.Segmenter(device="cuda"), make_peer("bundle", "cuda")
-    ours = timed_call(lambda: bratskit.save_result(segmenter.segment(case), out / "ours", overwrite=True), 9)
-    theirs = timed_call(lambda: peer(case, out / "peer.nii.gz"), 9)
-    print(
-        f"{torch.cuda.get_device_name()}, warm: {ours:.3f} s against the bundle's {theirs:.3f} s, {theirs / ours:.1f}x"
-    )
-
-
 def radiomics(case):
     images, mask = (
         bratskit.prepare(bratskit.load_study(case)).images(),
@@ -87,7 +68,5 @@ def radiomics(case):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         segmentation(sys.argv[1], sys.argv[2:], Path(scratch))
-        if torch.cuda.is_available():
-            warm_gpu(sys.argv[1], Path(scratch))
     radiomics(sys.argv[1])
     agreement_with_exact(sys.argv[1])

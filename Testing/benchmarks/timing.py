@@ -5,8 +5,15 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from Testing.support.data import REPOSITORY
+
+
+def processor():
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    name = next(line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return f"{len(os.sched_getaffinity(0))} cores of {name}"
 
 
 def timed_process(*arguments, repeats=1, **environment):

@@ -44,7 +44,7 @@ def add_json_option(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def segmenter_from(arguments: Namespace) -> "Segmenter":
+def segmenter_from(arguments: Namespace, studies: int = 1) -> "Segmenter":
     from bratskit.segmentation.segmenter import Segmenter
 
     return Segmenter(
@@ -55,4 +55,5 @@ def segmenter_from(arguments: Namespace) -> "Segmenter":
         memory_gb=arguments.memory_gb,
         bias_correction=arguments.n4,
         trust_roles=arguments.trust_roles,
+        studies=studies,
     )

@@ -78,7 +78,7 @@ def _run_batch(arguments: Namespace, studies: list[NamedStudy]) -> int:
     if count > 1:
         raise BratsError(f"Several studies are named '{name}' and would share one result folder. Run them separately.")
     check_writable(arguments.output)
-    segmenter = options.segmenter_from(arguments)
+    segmenter = options.segmenter_from(arguments, len(studies))
 
     def prepare(study: NamedStudy) -> _Job:
         folder = arguments.output / study.name

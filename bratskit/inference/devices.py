@@ -1,5 +1,6 @@
 """Choosing where a network runs."""
 
+import math
 import platform
 import sys
 from collections.abc import Mapping
@@ -11,6 +12,9 @@ from bratskit.base.choices import Device
 from bratskit.inference.nvidia import nvidia_driver
 from bratskit.inference.runtime import Runtime
 
+# From a fresh process to a first answer: importing torch, opening the GPU and loading its kernels.
+GPU_START_SECONDS = 5.0
+
 
 def present_gpu() -> Device | None:
     if nvidia_driver():
@@ -18,8 +22,13 @@ def present_gpu() -> Device | None:
     return Device.MPS if sys.platform == "darwin" and platform.machine() == "arm64" else None
 
 
-def choose_device(requested: Device) -> tuple[Device, str | None]:
-    """The device to use and, where that is the CPU in place of a GPU, the reason."""
+def choose_device(requested: Device, cpu_seconds: float = math.inf) -> tuple[Device, str | None]:
+    """The device to use and, where that is the CPU in place of a GPU, the reason.
+
+    `auto` takes a GPU unless the CPU, which needs about `cpu_seconds` for the work, is done before a GPU has started.
+    """
+    if requested is Device.AUTO and cpu_seconds < GPU_START_SECONDS:
+        return Device.CPU, None
     wanted = (present_gpu() or Device.CPU) if requested is Device.AUTO else requested
     if wanted is Device.CPU:
         return wanted, None
@@ -37,6 +46,13 @@ def choose_device(requested: Device) -> tuple[Device, str | None]:
 def gpu_failure(device: Device, error: Exception) -> str:
     cause = str(error).partition("\n")[0].partition(". ")[0]
     return f"{device} could not be used ({cause})"
+
+
+def release_memory(device: Device) -> None:
+    """Hand back to other programs what torch keeps of a GPU's memory."""
+    import torch
+
+    (torch.cuda if device is Device.CUDA else torch.mps).empty_cache()
 
 
 def load_runtime(parameters: Mapping[str, np.ndarray], device: Device, full_precision: bool = False) -> Runtime:

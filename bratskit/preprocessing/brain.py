@@ -8,6 +8,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
+from bratskit.base.choices import Device
 from bratskit.base.errors import BratsError
 from bratskit.preprocessing.registration import as_transform
 from bratskit.preprocessing.scan import Scan
@@ -49,7 +50,7 @@ def _cropped(mask: np.ndarray, grid: Grid, skull_removed: bool) -> Brain | None:
     return Brain(grid.cropped(box), np.ascontiguousarray(mask[box]), skull_removed)
 
 
-def locate_brain(scan: Scan, others: Iterable[Scan] = ()) -> Brain | None:
+def locate_brain(scan: Scan, others: Iterable[Scan] = (), device: Device = Device.CPU) -> Brain | None:
     """The brain that a scan shows, on its own lattice, or None if it shows next to none."""
     grid = scan.working_grid
     # Masks that were made together are joined, since one sequence may be zero where the others are not.
@@ -60,7 +61,7 @@ def locate_brain(scan: Scan, others: Iterable[Scan] = ()) -> Brain | None:
     if not scan.is_plainly_brain:
         from bratskit.preprocessing.skull_stripping import find_brain
 
-        found = find_brain(scan.image, grid)
+        found = find_brain(scan.image, grid, device)
         if np.count_nonzero(found) < _ALREADY_STRIPPED * np.count_nonzero(mask):
             return _cropped(found, grid, skull_removed=True)
     return _cropped(mask, grid, skull_removed=False)
@@ -89,7 +90,7 @@ def extended_to(lattice: Grid, points: np.ndarray) -> Grid:
     return lattice.cropped(tuple(map(slice, indices.min(0).tolist(), (indices.max(0) + 1).tolist())))
 
 
-def completed(brain: Brain, anchor: Scan, others: Iterable[tuple[Scan, np.ndarray]]) -> Brain:
+def completed(brain: Brain, anchor: Scan, others: Iterable[tuple[Scan, np.ndarray]], device: Device) -> Brain:
     """The brain with what other scans show of it outside the anchor's view. Their poses take the anchor's points."""
     looked = [(anchor, np.eye(4))]
     for scan, pose in others:
@@ -97,7 +98,7 @@ def completed(brain: Brain, anchor: Scan, others: Iterable[tuple[Scan, np.ndarra
             continue
         if _tissue_beyond_ml(brain, looked, scan, pose) < _SMALLEST_GAIN_ML:
             continue
-        if found := locate_brain(scan):
+        if found := locate_brain(scan, device=device):
             found = found.moved(np.linalg.inv(pose))
             # Slices at the edge of a view are outlined poorly, so there too the other scan has its say.
             unseen = ndimage.maximum_filter(_unseen(found.grid, looked), 2 * _COARSE_MM + 1)

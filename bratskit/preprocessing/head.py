@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bratskit.base.choices import Device
 from bratskit.base.errors import BratsError
 from bratskit.preprocessing.alignment import Aligner, Misfit
 from bratskit.preprocessing.brain import Brain, completed, joined, locate_brain, no_brain_error
@@ -46,12 +47,12 @@ class Head:
         return replace(self, scans=scans, poses=poses)
 
 
-def assemble_head(scans: Mapping[Sequence, Scan]) -> Head:
+def assemble_head(scans: Mapping[Sequence, Scan], device: Device = Device.CPU) -> Head:
     """Align the scans, leaving out one that does not fit. Refuses where it is unclear which are the right ones."""
     anchors = _anchors(scans)
     heads = []
     for anchor in anchors[:2]:
-        if head := _around(anchor, scans):
+        if head := _around(anchor, scans, device):
             heads.append(head)
             # An anchor that nothing fits may itself be the odd one.
             if len(head.scans) > 1 or len(scans) < 3:
@@ -70,7 +71,7 @@ def assemble_head(scans: Mapping[Sequence, Scan]) -> Head:
     if len(scans) == 2 and reference in head.misfits:
         # Of two there is no majority. The result lies on the reference, and is right for it at least.
         (other,) = head.scans
-        return replace(assemble_head({reference: scans[reference]}), misfits={other: Misfit.NO_MATCH})
+        return replace(assemble_head({reference: scans[reference]}, device), misfits={other: Misfit.NO_MATCH})
     if len(head.misfits) > 1 or not is_enough(head.scans):
         raise BratsError(
             f"The {_names(head.misfits)} could not be aligned with the {_names(head.scans)}. "
@@ -96,15 +97,15 @@ def _completeness(scan: Scan) -> float:
     return float(np.minimum(grid.spacing * grid.size / _BRAIN_SIZE_MM, 1).prod())
 
 
-def _around(anchor: Sequence, scans: Mapping[Sequence, Scan]) -> Head | None:
+def _around(anchor: Sequence, scans: Mapping[Sequence, Scan], device: Device) -> Head | None:
     others = {sequence: scans[sequence] for sequence in _ANCHOR_ORDER if sequence in scans and sequence is not anchor}
-    brain = locate_brain(scans[anchor], others.values())
+    brain = locate_brain(scans[anchor], others.values(), device)
     if not brain:
         return None
     placements = Aligner(scans[anchor], brain).place_all(others)
     misfits = {sequence: found for sequence, found in placements.items() if isinstance(found, Misfit)}
     poses = {sequence: found for sequence, found in placements.items() if not isinstance(found, Misfit)}
-    brain = completed(brain, scans[anchor], [(scans[sequence], pose) for sequence, pose in poses.items()])
+    brain = completed(brain, scans[anchor], [(scans[sequence], pose) for sequence, pose in poses.items()], device)
     poses[anchor] = AT_REST
     return Head({sequence: scans[sequence] for sequence in poses}, poses, brain, misfits)
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from bratskit.base.choices import Device
 from bratskit.base.errors import BratsError
 from bratskit.preprocessing.caveats import absences, limits
 from bratskit.preprocessing.content import lack_of_anatomy
@@ -23,13 +24,16 @@ from bratskit.study.study import Study, is_enough
 _Value = TypeVar("_Value")
 
 
-def prepare(study: Study, *, bias_correction: bool = False, trust_roles: bool = False) -> PreparedStudy:
+def prepare(
+    study: Study, *, bias_correction: bool = False, trust_roles: bool = False, device: Device = Device.CPU
+) -> PreparedStudy:
     """Check, align and skull-strip a study.
 
     Args:
         study: The sequences as they were read.
         bias_correction: Whether to take out the coils' shading with N4.
         trust_roles: Whether to use each image as the sequence that it was given as, whatever it looks like.
+        device: Where the skull stripper runs.
 
     Raises:
         BratsError: If the images show no brain, or if it is unclear which of them are the right ones.
@@ -40,7 +44,7 @@ def prepare(study: Study, *, bias_correction: bool = False, trust_roles: bool = 
         (False, {})
     """
     scans, left_out = _usable_scans(study)
-    head = assemble_head(scans)
+    head = assemble_head(scans, device)
     left_out |= {sequence: misfit.value for sequence, misfit in head.misfits.items()}
     prepared = _on_one_grid(_with_roles(study, {sequence: sequence for sequence in head.scans}), head)
 

@@ -27,12 +27,12 @@ _INPUT_MEAN = 0.449
 _INPUT_SD = 0.226
 
 
-def find_brain(head: sitk.Image, grid: Grid) -> np.ndarray:
+def find_brain(head: sitk.Image, grid: Grid, device: Device = Device.CPU) -> np.ndarray:
     """The brain, as a mask on the grid, which is empty if none was found. The head's axes lie nearest to LPS."""
     head_grid = Grid.of(head)
     overview = _cube(head, head_grid, _LOCATOR_SIDE)
     window = np.quantile(overview.ravel()[::7], np.array([0.005, 0.995], np.float32))
-    located = _largest(_log_odds(LOCATOR_WEIGHTS, overview, window) > 0)
+    located = _largest(_log_odds(_runtime(LOCATOR_WEIGHTS, device), overview, window) > 0)
     brain = np.zeros(grid.shape, bool)
     box = boxes.bounding_box(located)
     if not box:
@@ -40,7 +40,7 @@ def find_brain(head: sitk.Image, grid: Grid) -> np.ndarray:
 
     corners = _cube_grid(head_grid, len(located)).cropped(box).corners()
     frame = head_grid.cropped(head_grid.box_around(corners + (corners - corners.mean(0)) * 2 * _FRAME_MARGIN))
-    log_odds = _log_odds(BRAIN_WEIGHTS, _cube(head, frame, _BRAIN_SIDE), window)
+    log_odds = _log_odds(_runtime(BRAIN_WEIGHTS, device), _cube(head, frame, _BRAIN_SIDE), window)
     cube_grid = _cube_grid(frame, len(log_odds))
     solid = _filled(_largest(log_odds > 0))
     # Islands and holes take the sign of what surrounds them.
@@ -64,7 +64,7 @@ def _cube(head: sitk.Image, part: Grid, side: int) -> np.ndarray:
     return sitk.GetArrayFromImage(resample(head, _cube_grid(part, side), pixel_type=sitk.sitkFloat32))
 
 
-def _log_odds(weights: Path, cube: np.ndarray, window: np.ndarray) -> np.ndarray:
+def _log_odds(runtime: Runtime, cube: np.ndarray, window: np.ndarray) -> np.ndarray:
     """The log-odds of brain, with half as many voxels on each side. The cube is normalised in place."""
     cube.clip(*window, out=cube)
     sample = cube.ravel()[::7]
@@ -73,7 +73,7 @@ def _log_odds(weights: Path, cube: np.ndarray, window: np.ndarray) -> np.ndarray
     cube *= gain
     cube += _INPUT_MEAN - mean * gain
     image, log_odds = _half_size_network()
-    return _runtime(weights).run({image: cube[None, None]}, (log_odds,))[0][0, 0]
+    return runtime.run({image: cube[None, None]}, (log_odds,))[0][0, 0]
 
 
 @cache
@@ -85,13 +85,13 @@ def _half_size_network() -> tuple[Layer, Layer]:
 
 
 @cache
-def _runtime(weights: Path) -> Runtime:
+def _runtime(weights: Path, device: Device) -> Runtime:
     parameters = load_file(weights)
     # The last layer makes eight voxels of each. This one gives the mean of their log-odds.
     kernel = parameters["head_out.weight"].astype(np.float32).mean(axis=(2, 3, 4))
     parameters["log_odds.weight"] = np.diff(kernel, axis=1).reshape(1, -1, 1, 1, 1)
     parameters["log_odds.bias"] = np.diff(parameters["head_out.bias"].astype(np.float32))
-    return load_runtime(parameters, Device.CPU)
+    return load_runtime(parameters, device)
 
 
 def _largest(mask: np.ndarray) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The whole path from a study to its segmentation."""
 
+import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 from bratskit.base.choices import DEFAULT_MEMORY_GB, Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
-from bratskit.inference.devices import choose_device, gpu_failure
+from bratskit.inference.devices import choose_device, gpu_failure, release_memory
 from bratskit.preprocessing.cuts import sequences_that_cut
 from bratskit.preprocessing.prepare import PreparedStudy, prepare, without_contrast
 from bratskit.preprocessing.recognition import load_study
@@ -23,6 +25,8 @@ from bratskit.study.study import Location, Study
 
 # This much enhancing tumor shows that contrast was given. The networks find specks of it in a plain T1 too.
 _PROOF_OF_CONTRAST_ML = 1.0
+# A network's time for one study on two cores of a laptop, on the fast path and with `exact`.
+_CPU_SECONDS = {Model.UNET3D: (1.2, 4.0), Model.UNET2D: (2.0, 12.0)}
 
 
 class Segmenter:
@@ -36,6 +40,8 @@ class Segmenter:
         memory_gb: The budget past which the network runs in tiles.
         bias_correction: Whether to take out the coils' shading with N4.
         trust_roles: Whether to use each image as the sequence that it was given as, whatever it looks like.
+        studies: How many studies there will be, if that is known. A few are done on the CPU before a GPU has
+            started, so `auto` then takes the CPU.
 
     Example:
         >>> segmenter = bratskit.Segmenter(device="cpu")
@@ -53,6 +59,7 @@ class Segmenter:
         memory_gb: float = DEFAULT_MEMORY_GB,
         bias_correction: bool = False,
         trust_roles: bool = False,
+        studies: int | None = None,
     ) -> None:
         own = load_weights(Path(weights)) if weights else None
         self.model = Model(model or (own.spec.architecture if own else Model.UNET3D))
@@ -62,7 +69,8 @@ class Segmenter:
         self.weights: list[Weights] = [
             own if own and own.spec.architecture is member else shipped_weights(member) for member in members
         ]
-        self.device, self.device_note = choose_device(Device(device))
+        seconds_each = sum(_CPU_SECONDS[member][exact] for member in members)
+        self.device, self.device_note = choose_device(Device(device), seconds_each * (studies or math.inf))
         self._exact = exact
         self._memory_gb = memory_gb
         self._bias_correction = bias_correction or any(member.spec.bias_correction for member in self.weights)
@@ -75,7 +83,13 @@ class Segmenter:
             if not isinstance(study, Study):
                 study = study() if callable(study) else load_study(study)
         with clock(Stage.PREPARE):
-            return prepare(study, bias_correction=self._bias_correction, trust_roles=self._trust_roles)
+            on = partial(prepare, study, bias_correction=self._bias_correction, trust_roles=self._trust_roles)
+            try:
+                return on(device=self.device)
+            except RuntimeError:
+                if self.device is Device.CPU:
+                    raise
+            return on(device=Device.CPU)
 
     def segment(
         self, study: PreparedStudy | Study | Location | Callable[[], Study], clock: StageClock | None = None
@@ -133,9 +147,11 @@ class Segmenter:
         except RuntimeError as error:
             if self.device is Device.CPU:
                 raise
-            # The next study tries the GPU again: another program may have let go of its memory by then.
-            self._predictors.pop(self.device, None)
-            return self._probabilities(prepared, Device.CPU), Device.CPU, gpu_failure(self.device, error)
+            note = gpu_failure(self.device, error)
+        # Only here has the error let go of its tensors. The next study tries the GPU again.
+        self._predictors.pop(self.device, None)
+        release_memory(self.device)
+        return self._probabilities(prepared, Device.CPU), Device.CPU, note
 
     def _probabilities(self, prepared: PreparedStudy, device: Device) -> np.ndarray:
         if device not in self._predictors:
@@ -163,4 +179,4 @@ def segment(
         >>> [label.key for label in bratskit.segment(study).segments]
         ['necrosis', 'edema', 'enhancing']
     """
-    return Segmenter(model, device, **options).segment(study)
+    return Segmenter(model, device, studies=1, **options).segment(study)

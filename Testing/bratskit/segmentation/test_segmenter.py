@@ -8,6 +8,7 @@ import torch
 import bratskit
 from bratskit import Label, Segmenter, Study
 from bratskit.base.choices import Device, Model
+from bratskit.inference import devices
 from bratskit.inference.torch_runtime import TorchRuntime
 from bratskit.segmentation import predictor
 from bratskit.segmentation.postprocessing import clean_labels
@@ -122,9 +123,23 @@ def test_a_gpu_that_runs_out_of_memory_finishes_on_the_cpu_and_says_so(case, cle
     assert result.warnings == ["Finished on the CPU: cuda could not be used (CUDA out of memory)."]
 
 
+def test_auto_starts_a_gpu_only_for_more_work_than_the_cpu_does_meanwhile(monkeypatch):
+    asked = []
+    monkeypatch.setattr(devices, "present_gpu", lambda: asked.append(True))
+    for options, is_worth_it in [
+        ({"studies": 1}, False),
+        ({"studies": 1, "model": "ensemble", "exact": True}, True),
+        ({"studies": 50}, True),
+        ({}, True),
+    ]:
+        asked.clear()
+        Segmenter(**options)
+        assert bool(asked) is is_worth_it, options
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 @pytest.mark.parametrize("model", ["unet3d", "unet2d"])
 def test_cuda_agrees_with_plain_torch(case, model):
-    result = bratskit.segment(case.study, model)
+    result = bratskit.segment(case.study, model, "cuda")
     assert result.device == "cuda"
     assert agreement(plain_torch(result.prepared, model), result.labels) >= 0.99
