@@ -9,7 +9,7 @@ from bratskit import BratsError
 from bratskit.anatomy import atlas_files
 from bratskit.anatomy.atlas import load_atlas
 from bratskit.anatomy.atlas_files import TEMPLATE_GRID, template
-from bratskit.anatomy.names import Parcel, AtlasStructure
+from bratskit.anatomy.names import AtlasStructure, Parcel
 from Testing.support.data import REPOSITORY
 from Testing.support.grids import patient_points
 from Testing.support.studies import array
