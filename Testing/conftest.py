@@ -58,6 +58,13 @@ def result_folder(saved_result, tmp_path):
 
 
 @pytest.fixture(scope="session")
+def finished_cohort(study_folder, segmenter, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cohorts") / "cohort"
+    bratskit.run_cohort([study_folder], folder, segmenter)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def upenn_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("upenn")
     with tarfile.open(DATA / "raw" / "UPENN-GBM-00001.tar.xz") as archive:

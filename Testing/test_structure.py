@@ -24,6 +24,7 @@ LAYERS = [
     "exam",
     "timeline",
     "storage",
+    "cohort",
     "worker",
     "cli",
 ]

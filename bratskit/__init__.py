@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from bratskit.analysis.scores import evaluate as evaluate
     from bratskit.base.conventions import LabelConvention as LabelConvention
     from bratskit.base.errors import BratsError as BratsError
+    from bratskit.cohort.entries import read_cohort as read_cohort
+    from bratskit.cohort.running import run_cohort as run_cohort
     from bratskit.exam.exam import Exam as Exam
     from bratskit.exam.exporting import export_result as export_result
     from bratskit.exam.work import ReaderWork as ReaderWork
@@ -51,6 +53,8 @@ _MODULES = {
     "evaluate": "analysis.scores",
     "LabelConvention": "base.conventions",
     "BratsError": "base.errors",
+    "read_cohort": "cohort.entries",
+    "run_cohort": "cohort.running",
     "Exam": "exam.exam",
     "export_result": "exam.exporting",
     "ReaderWork": "exam.work",

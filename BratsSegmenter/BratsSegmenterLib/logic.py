@@ -25,6 +25,7 @@ from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
 from bratskit.worker.messages import LoadedStudy, RunOptions
+from BratsSegmenterLib.cohort_steps import CohortSteps
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.planner import Planner
 from BratsSegmenterLib.retry import Retry
@@ -61,6 +62,7 @@ class SegmenterLogic:
         self.worker = Worker(environment or Environment(sys.executable))
         self.parameters = Parameters(MODULE_NAME, _DEFAULTS)
         self.planner = Planner(self)
+        self.cohort = CohortSteps(self)
         self.retry: Retry | None = None
         self._case: Case | None = None
 

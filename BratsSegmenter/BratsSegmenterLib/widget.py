@@ -11,10 +11,12 @@ from bratskit.segmentation.segments import not_counted
 from BratsSegmenterLib.controls import load_ui
 from BratsSegmenterLib.logic import RESULT, SegmenterLogic
 from BratsSegmenterLib.module_widget import MOVED_EVENT, SEGMENTATION_EVENTS, ModuleWidget, application_environment
+from BratsSegmenterLib.panels.cohort import CohortPanel
 from BratsSegmenterLib.panels.correct import CorrectPanel
 from BratsSegmenterLib.panels.export import ExportPanel
 from BratsSegmenterLib.panels.measure import MeasurePanel
 from BratsSegmenterLib.panels.plan import PlanPanel
+from BratsSegmenterLib.panels.quality import QualityLine
 from BratsSegmenterLib.panels.segment import SegmentPanel
 from BratsSegmenterLib.retry import Retry
 from BratsSegmenterLib.scene import inputs, measuring, nodes, segments, views
@@ -26,7 +28,9 @@ class SegmenterWidget(ModuleWidget):
         super().setup()
         self.logic = SegmenterLogic(application_environment())
         self.setup_status(self.logic.worker)
+        self.cohort = CohortPanel(self, self.logic, load_ui(self.resourcePath("UI/BratsCohort.ui"), self.layout))
         self.ui = load_ui(self.resourcePath("UI/BratsSegmenter.ui"), self.layout)
+        self.quality = QualityLine(self.ui.qualityLabel)
         self.segment = SegmentPanel(self, self.logic, self._tab_ui("Segment"))
         self.correct = CorrectPanel(self, self.logic, self._tab_ui("Correct"))
         self.measure = MeasurePanel(self, self.logic, self._tab_ui("Measure"))
@@ -64,6 +68,7 @@ class SegmenterWidget(ModuleWidget):
         ui = self.ui
         try:
             case = self.logic.case
+            self.cohort.refresh()
             self.segment.refresh()
             ui.resultSelector.setCurrentNode(case and case.node)
             for widget in (ui.correctTab, ui.measureTab, ui.planTab, ui.exportTab, ui.showButton, ui.reviewedBox):
@@ -73,6 +78,7 @@ class SegmenterWidget(ModuleWidget):
             ui.volumeTable.setMRMLTableNode(case and measuring.volume_table(case))
             ui.changeLabel.setText("")
             ui.segmentsLabel.setVisible(False)
+            ui.qualityLabel.setVisible(False)
             if case:
                 self._show_exam(case, self.logic.exam(with_aligned=False))
         finally:
@@ -90,6 +96,7 @@ class SegmenterWidget(ModuleWidget):
         ui.segmentsLabel.setText(" ".join(notes))
         ui.segmentsLabel.setVisible(bool(notes))
         ui.reviewedBox.setChecked(exam.reviewed)
+        self.quality.show(case, exam)
         for panel in (self.correct, self.measure, self.plan, self.export):
             panel.refresh(case, exam)
         ui.volumeTable.resizeColumnsToContents()

@@ -1,14 +1,14 @@
 """Many studies through the same stages, each stage working on another study."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from bratskit.base.errors import USER_ERRORS, as_user_error
+from bratskit.base.errors import USER_ERRORS, BratsError, as_user_error, one_line
 
 
-def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any]) -> Iterator[Any]:
+def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any]) -> Generator[Any, None, None]:
     """Each item's result in order, or the error that stopped it. Only one item a stage is held at a time."""
     pools = [ThreadPoolExecutor(1) for _ in stages]
     under_way: deque[Future[Any]] = deque()
@@ -18,6 +18,9 @@ def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any]) -> Iterator[A
             return under_way.popleft().result()
         except USER_ERRORS as error:
             return as_user_error(error)
+        except Exception as error:
+            # A fault of ours in one odd study would otherwise stop every run short of the studies behind it.
+            return BratsError(f"An unexpected {type(error).__name__} stopped it: {one_line(error)}")
 
     try:
         for item in items:

@@ -1,24 +1,27 @@
 """One command's work on each of its studies."""
 
 import sys
-from collections.abc import Callable, Iterator
-from typing import Any
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
 from bratskit.base.batch import pipelined
 from bratskit.base.errors import BratsError
+from bratskit.base.files import check_new_file, staged_file
 from bratskit.cli.advice import error_line
 from bratskit.cli.printing import with_progress
 from bratskit.cli.studies import NamedStudy
 
+Item = TypeVar("Item", NamedStudy, str)
 
-def for_each(
-    studies: list[NamedStudy], description: str, *stages: Callable[[Any], Any]
-) -> Iterator[tuple[NamedStudy, Any]]:
-    """Each study with what the last stage made of it.
+
+def for_each(studies: Sequence[Item], description: str, *stages: Callable[[Any], Any]) -> Iterator[tuple[Item, Any]]:
+    """Each study, or each name of one, with what the last stage made of it.
 
     Among several studies, one that fails has its error printed and gives None. A lone study's error is raised.
     """
-    outcomes = pipelined(studies, *stages)
+    outcomes: Iterator[Any] = pipelined(studies, *stages)
     if len(studies) > 1:
         outcomes = with_progress(outcomes, len(studies), description)
     for outcome, study in zip(outcomes, studies, strict=True):
@@ -27,5 +30,27 @@ def for_each(
         elif len(studies) == 1:
             raise outcome
         else:
-            print(f"error: {study.name}: {error_line(outcome)}", file=sys.stderr)
+            name = study if isinstance(study, str) else study.name
+            print(f"error: {name}: {error_line(outcome)}", file=sys.stderr)
             yield study, None
+
+
+def add_table_options(parser: ArgumentParser) -> None:
+    """For a command that can also write what it prints as a table."""
+    parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="also write a table, with a row for each case")
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing table")
+
+
+def check_table(arguments: Namespace) -> None:
+    """Refuse before the work a table that could not be written after it."""
+    if arguments.output:
+        check_new_file(arguments.output, arguments.overwrite)
+
+
+def save_table(arguments: Namespace, rows: Sequence[Mapping[str, object]]) -> None:
+    """If one was asked for."""
+    from bratskit.formats.tables import write_csv
+
+    if arguments.output and rows:
+        with staged_file(arguments.output) as staged:
+            write_csv(staged, rows)

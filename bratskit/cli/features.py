@@ -1,4 +1,4 @@
-"""Write radiomic features, a row for each study, with pyradiomics's names and values."""
+"""Write radiomic features, a row for each study or each result of a cohort, with pyradiomics's names and values."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -36,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from bratskit.base.files import check_new_file
+    from bratskit.cohort.entries import results_or_itself
     from bratskit.formats.feature_table import save_feature_table
     from bratskit.radiomics.features import feature_warnings, settings_record
 
@@ -47,6 +48,7 @@ def run(arguments: Namespace) -> int:
         normalize=arguments.normalize,
         params=arguments.params,
     )
+    arguments.study = [study for location in arguments.study for study in results_or_itself(location)]
     studies = studies_from(arguments)
     check_new_file(arguments.output, arguments.overwrite)
 

@@ -1,12 +1,16 @@
-"""Measure a mask: volumes, side, and RANO 2.0's diameters for each lesion."""
+"""Measure one mask, or many: volumes, side, and RANO 2.0's diameters for each lesion."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bratskit.base.choices import Basis, Plane
+from bratskit.base.errors import BratsError
+from bratskit.cli.batches import add_table_options, check_table, for_each, save_table
 from bratskit.cli.exams import add_exam_argument, exam_from, folder_from
 from bratskit.cli.options import add_json_option, add_plane_option
 from bratskit.cli.printing import number, print_json, print_table, print_warnings
+from bratskit.cli.studies import NamedStudy, named_sequences
 from bratskit.cli.values import whole_number
 
 if TYPE_CHECKING:
@@ -15,6 +19,8 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_exam_argument(parser)
+    text = "further results or mask files. A cohort's folder stands for all of its results"
+    parser.add_argument("more", type=Path, nargs="*", metavar="RESULT", help=text)
     add_plane_option(parser)
     text = "default: the reader's, or else enhancing where an enhancing lesion is measurable"
     parser.add_argument("--basis", type=Basis, choices=list(Basis), help=text)
@@ -22,17 +28,68 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--targets", type=whole_number, nargs="+", metavar="N", help=text)
     parser.add_argument("--save", action="store_true", help="keep this plane, basis and these targets in the result")
     add_json_option(parser)
+    add_table_options(parser)
 
 
-def run(arguments: Namespace) -> None:
-    from bratskit.storage.result_folder import result_folder_of
+def run(arguments: Namespace) -> int:
+    from bratskit.cohort.entries import results_or_itself
+    from bratskit.cohort.members import expanded
+    from bratskit.cohort.scoring import case_name
 
-    is_bare_mask = not arguments.segmentation and not result_folder_of(arguments.result)
-    found = _of_bare_mask(arguments) if is_bare_mask and not arguments.save else _of_exam(arguments)
+    check_table(arguments)
+    locations = [one for given in expanded([arguments.result, *arguments.more]) for one in results_or_itself(given)]
+    if locations != [arguments.result]:
+        return _run_many(locations, arguments)
+    found = _measured(arguments)
+    save_table(arguments, [_cells(case_name(arguments.result), found)])
     if arguments.json:
         print_json(found.as_json())
     else:
         _print(found)
+    return 0
+
+
+def _run_many(locations: list[Path], arguments: Namespace) -> int:
+    from bratskit.cohort.scoring import case_name
+
+    if len(locations) > 1 and (arguments.targets or arguments.segmentation or named_sequences(arguments)):
+        raise BratsError("--targets, --segmentation and the sequences' options apply to one case; give one.")
+
+    def measure(case: NamedStudy) -> "Measurements":
+        return _measured(Namespace(**vars(arguments) | {"result": case.location}))
+
+    outcomes = for_each([NamedStudy(location, {}) for location in locations], "Measuring", measure)
+    measured = [(case_name(path), found) for path, (_, found) in zip(locations, outcomes, strict=True) if found]
+    rows = [_cells(name, found) for name, found in measured]
+    save_table(arguments, rows)
+    if arguments.json:
+        print_json({"cases": [{"study": name, **found.as_json()} for name, found in measured]})
+    elif rows:
+        print_table(rows[0], (["-" if cell is None else str(cell) for cell in row.values()] for row in rows))
+    return 0 if len(measured) == len(locations) else 1
+
+
+def _cells(study: str, found: "Measurements") -> dict[str, object]:
+    from bratskit.cohort.row import volume_cells
+
+    return {
+        "study": study,
+        **volume_cells(found.volumes_ml),
+        "volumes_are_lower_bounds": found.context.is_cut_off,
+        "side": found.side,
+        "lesions": len(found.lesions),
+        "targets": len(found.targets),
+        "sum_of_products_mm2": found.sum_of_products_mm2,
+        "basis": found.basis,
+        "plane": found.plane,
+    }
+
+
+def _measured(arguments: Namespace) -> "Measurements":
+    from bratskit.storage.result_folder import result_folder_of
+
+    is_bare_mask = not arguments.segmentation and not result_folder_of(arguments.result)
+    return _of_bare_mask(arguments) if is_bare_mask and not arguments.save else _of_exam(arguments)
 
 
 def _of_bare_mask(arguments: Namespace) -> "Measurements":

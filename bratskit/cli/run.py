@@ -1,11 +1,11 @@
-"""Do everything for one study: segment, measure, extract features, estimate survival, and write report.html."""
+"""Segment, measure, extract features and write report.html: for one study into OUT, or for a cohort."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bratskit.cli import options
+from bratskit.cli import cohort, options
 from bratskit.cli.exams import StudyExams, add_segmentation_option
 from bratskit.cli.printing import print_warnings
 from bratskit.cli.report import add_report_options, with_report_options
@@ -17,19 +17,23 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_study_options(parser)
-    add_segmentation_option(parser)
+    add_study_options(parser, several=True)
+    add_segmentation_option(parser, several=True)
     options.add_result_options(parser)
+    cohort.add_cohort_options(parser)
     add_report_options(parser)
     options.add_model_options(parser)
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> int:
     from bratskit.storage.result_saving import check_can_save
 
+    if cohort.is_asked_for(arguments):
+        return cohort.run(arguments)
     study = study_from(arguments)
     check_can_save(arguments.output, arguments.overwrite)
     save_everything(StudyExams(arguments, [study]).of(study), arguments)
+    return 0
 
 
 def save_everything(exam: "Exam", arguments: Namespace, also_write: Callable[[Path], None] | None = None) -> None:

@@ -1,24 +1,22 @@
 """Segment one study into OUT, or several into OUT/<study's name>."""
 
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bratskit.base.choices import DISCLAIMER
-from bratskit.base.errors import BratsError
 from bratskit.base.stages import StageClock
 from bratskit.cli import options
 from bratskit.cli.batches import for_each
-from bratskit.cli.printing import number, print_table, print_warnings
+from bratskit.cli.cohort import print_rows
+from bratskit.cli.printing import number, print_warnings
 from bratskit.cli.studies import NamedStudy, add_study_options, studies_from
 
 if TYPE_CHECKING:
     from bratskit.exam.exam import Exam
     from bratskit.preprocessing.prepare import PreparedStudy
     from bratskit.segmentation.result import Segmentation
-    from bratskit.segmentation.run import Run
 
 
 @dataclass(frozen=True)
@@ -56,6 +54,8 @@ def print_summary(exam: "Exam", folder: Path) -> None:
     listed = ", ".join(f"{name} {number(ml)}" for name, ml in volumes.items())
     heading = "Volumes in mL, at the least" if exam.run.cut_by else "Volumes in mL"
     print(f"{heading}: {listed}" if any(volumes.values()) else "No tumor was found.")
+    if quality := exam.quality():
+        print(quality.sentence)
     maker = f"{exam.run.model} on {exam.run.device}" if exam.run.model else "your own mask"
     print(f"Wrote {folder} ({maker}). {DISCLAIMER}")
 
@@ -71,12 +71,11 @@ def _save(result: "Segmentation", folder: Path, arguments: Namespace) -> "Exam":
 
 def _run_batch(arguments: Namespace, studies: list[NamedStudy]) -> int:
     from bratskit.base.files import check_writable
-    from bratskit.segmentation.volumes import VOLUME_KEYS
+    from bratskit.cohort.members import check_distinct
+    from bratskit.cohort.row import Row, Status, status_of
     from bratskit.storage.result_saving import check_can_save
 
-    name, count = Counter(study.name.casefold() for study in studies).most_common(1)[0]
-    if count > 1:
-        raise BratsError(f"Several studies are named '{name}' and would share one result folder. Run them separately.")
+    check_distinct(study.name for study in studies)
     check_writable(arguments.output)
     segmenter = options.segmenter_from(arguments, len(studies))
 
@@ -89,18 +88,17 @@ def _run_batch(arguments: Namespace, studies: list[NamedStudy]) -> int:
     def segment(job: _Job) -> tuple["Segmentation", Path]:
         return segmenter.segment(job.prepared, job.clock), job.folder
 
-    def save(done: tuple["Segmentation", Path]) -> "Run":
-        return _save(*done, arguments).run
+    def save(done: tuple["Segmentation", Path]) -> Row:
+        result, folder = done
+        exam = _save(result, folder, arguments)
+        quality = exam.quality()
+        expected_dice = quality.expected_dice if quality else None
+        return Row(folder.name, status_of(exam, quality), expected_dice, exam.volumes_ml, warnings=exam.run.warnings)
 
     rows = []
-    status = 0
-    for study, record in for_each(studies, "Segmenting", prepare, segment, save):
-        if record:
-            print_warnings(record.warnings, f"{study.name}: ")
-            rows.append([study.name, *map(number, record.volumes_ml.values()), "warnings" if record.warnings else "ok"])
-        else:
-            status = 1
-            rows.append([study.name, *["-"] * len(VOLUME_KEYS), "failed"])
-    headings = {"necrosis": "necrotic or non-enhancing"}
-    print_table(["study", *(f"{headings.get(key, key)} mL" for key in VOLUME_KEYS), "status"], rows)
-    return status
+    for study, row in for_each(studies, "Segmenting", prepare, segment, save):
+        if row:
+            print_warnings(row.warnings, f"{study.name}: ")
+        rows.append(row or Row(study.name, Status.FAILED))
+    print_rows(rows)
+    return 0 if all(row.has_numbers for row in rows) else 1

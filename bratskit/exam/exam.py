@@ -26,6 +26,7 @@ from bratskit.survival.patient import Patient
 # Each method imports its own feature: `segment` should not wait for them, and Slicer's process lacks some.
 if TYPE_CHECKING:
     from bratskit.analysis.measurements import Context, Measurements
+    from bratskit.analysis.quality import Quality
     from bratskit.analysis.review import Review
     from bratskit.anatomy.biopsy import Biopsy
     from bratskit.anatomy.brain_map import BrainMap
@@ -186,6 +187,12 @@ class Exam:
         from bratskit.analysis.measurements import measure_as_chosen
 
         return measure_as_chosen(self.labels, self.context, self.work.measuring)
+
+    def quality(self) -> "Quality | None":
+        """The Dice to expect of the network's mask, before any edit. None for a mask that was made elsewhere."""
+        from bratskit.analysis.quality import expected_quality
+
+        return None if self.probabilities is None else expected_quality(self.original, self.probabilities, self.run)
 
     def review(self, second_opinion: sitk.Image | None = None) -> "Review":
         """Where the mask is most likely wrong, by the model's probabilities and by another network's, if given."""

@@ -14,11 +14,12 @@ def _cell(value: object) -> object:
     return "" if isinstance(value, float) and math.isnan(value) else value
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+def write_csv(path: Path, rows: Iterable[Mapping[str, object]], first_columns: Iterable[str] = ()) -> None:
     """Text that would run as a formula gets a leading apostrophe, and NaN is an empty cell."""
     rows = list(rows)
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+    columns = list(dict.fromkeys(column for row in (first_columns, *rows) for column in row))
     is_ascii = all(value.isascii() for row in rows for value in row.values() if isinstance(value, str))
     # Excel needs the byte-order mark to read anything else as UTF-8.
-    with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+    encoding = "utf-8" if is_ascii else "utf-8-sig"
+    with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
         csv.writer(file).writerows([map(_cell, line) for line in (columns, *(map(row.get, columns) for row in rows))])

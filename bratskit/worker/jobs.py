@@ -11,6 +11,7 @@ import SimpleITK as sitk
 from bratskit.anatomy.brain_map import BrainMap
 from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
+from bratskit.cohort.row import Row
 from bratskit.exam.exam import Exam
 from bratskit.exam.second_opinion import second_opinion
 from bratskit.preprocessing.inspection import recognise_series
@@ -89,6 +90,18 @@ class Jobs:
         self._on_stage(Stage.WRITE)
         save_result(exam, folder, overwrite=overwrite)
         return f"Wrote {folder}."
+
+    def save_edits(self, exam: Exam, folder: str, state: str) -> str:
+        """Into the result that was opened in this state. Returns its new state."""
+        from bratskit.cohort.results import save_edits_if_unchanged
+
+        self._on_stage(Stage.WRITE)
+        return save_edits_if_unchanged(exam, Path(folder), state)
+
+    def update_cohort(self, folder: str) -> list[Row]:
+        from bratskit.cohort.running import run_cohort
+
+        return run_cohort([], folder)
 
     def export(self, exam: Exam, form: str, output: str, options: dict[str, Any]) -> str:
         self._on_stage(Stage.WRITE)

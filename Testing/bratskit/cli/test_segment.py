@@ -41,7 +41,8 @@ def test_one_bad_study_does_not_stop_the_rest(study_folder, clean, tmp_path):
     other = shutil.copytree(study_folder, tmp_path / "Zweiter Fäll")
     done = command("segment", study_folder, tmp_path / "[bold]empty", other, "-o", tmp_path / "out", "--device", "cpu")
     assert done.returncode == 1
-    assert [line.split()[-1] for line in done.stdout.splitlines()] == ["status", "ok", "failed", "ok"]
+    statuses = [line.split()[-1] for line in done.stdout.splitlines()[1:]]
+    assert [status == "failed" for status in statuses] == [False, True, False]
     assert "[bold]empty" in done.stdout
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["Zweiter Fäll", "case"]
     assert agreement(load_mask(tmp_path / "out" / other.name), clean.labels) == 1
