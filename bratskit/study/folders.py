@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bratskit.base.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME
+from bratskit.base.choices import DEFAULT_EXPORT_NAMES, MaskFile
 from bratskit.base.errors import BratsError
 from bratskit.study.files import StudyFile as StudyFile
 from bratskit.study.files import path_of, zip_members
@@ -14,7 +14,7 @@ from bratskit.study.limits import check_file_count
 from bratskit.study.sequences import Sequence
 
 _RESULT_RECORD = "bratskit-record"
-_RESULT_FILES = (RESULT_MASK_NAME, "segmentation.nii.gz", *DEFAULT_EXPORT_NAMES.values())
+_RESULT_FILES = (*MaskFile, *DEFAULT_EXPORT_NAMES.values())
 _ALIGNED_BRAIN = "aligned/brain_mask.nii.gz"
 _ALIGNED_FILES = (_ALIGNED_BRAIN, *(f"aligned/{sequence}.nii.gz" for sequence in Sequence))
 _HIDDEN = (".", "__MACOSX")

@@ -11,7 +11,10 @@ from bratskit.study.sequences import Sequence
 # The log-odds of each sequence, up to a shared constant. It needs the brain, and so comes from `preprocessing`.
 Appearance = Callable[[sitk.Image], Mapping[Sequence, float]]
 
+# Set on 19 heads of `lowgrade-train` and 16 brains of `train`, where the largest wrong lead, of any kind, was 1.9.
 _CLEAR_LOG_ODDS = 2.5
+# There, no plain T1 leant towards contrast by more than 0.2: bright vessels prove more than their absence does.
+_CONTRAST_LOG_ODDS = 1.5
 
 
 class Looks:
@@ -24,13 +27,15 @@ class Looks:
     def shows_contrast(self, t1_weighted: Candidate) -> bool | None:
         """Whether contrast had been given, or None where that is not clear."""
         lead = self._contrast_odds(t1_weighted)
-        return lead > 0 if abs(lead) > _CLEAR_LOG_ODDS else None
+        if lead > _CONTRAST_LOG_ODDS:
+            return True
+        return False if lead < -_CLEAR_LOG_ODDS else None
 
     def enhanced_among(self, t1s: list[Candidate]) -> list[Candidate]:
         """Those of one exam's T1s that clearly show contrast, or clearly more of it than the plainest one."""
         leads = {t1: self._contrast_odds(t1) for t1 in t1s}
-        plainest = min(0.0, *leads.values())
-        return [t1 for t1 in t1s if leads[t1] > plainest + _CLEAR_LOG_ODDS and self.shows_contrast(t1) is not False]
+        enough = min(_CONTRAST_LOG_ODDS, min(leads.values()) + _CLEAR_LOG_ODDS)
+        return [t1 for t1 in t1s if leads[t1] > enough and self.shows_contrast(t1) is not False]
 
     def _contrast_odds(self, candidate: Candidate) -> float:
         odds = self._odds_of(candidate)
