@@ -8,6 +8,7 @@ Heavy methods return at once. Call `worker.poll()` from a timer, or `worker.wait
     logic.exam().measure()  # its numbers
 """
 
+import datetime
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +21,7 @@ import slicer
 from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
+from bratskit.report.reading import Impression
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
@@ -29,7 +31,7 @@ from BratsSegmenterLib.cohort_steps import CohortSteps
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.planner import Planner
 from BratsSegmenterLib.retry import Retry
-from BratsSegmenterLib.scene import exams, inputs, nodes, segments, views
+from BratsSegmenterLib.scene import exams, inputs, nodes, segments, signing, views
 from BratsSegmenterLib.scene.case import SECOND_OPINION, Case
 from BratsSegmenterLib.scene.geometry import Node, grid_of, to_world
 from BratsSegmenterLib.scene.upgrade import upgrade
@@ -243,6 +245,51 @@ class SegmenterLogic:
         self.retry = Retry(partial(self.compare, baseline, nadir, done), ("mask",))
         self.worker.submit("compare", done, exam=self._exam_for_files(), baseline=baseline, nadir=nadir, mask=mask)
 
-    def report(self, output: str | Path, label: str = "", done: Done = _ignore) -> None:
+    def set_impression(self, text: str) -> None:
+        """The reader's own impression, which holds until the findings change. "" restores the draft."""
+        signing.set_impression(self.current_case(), text)
+
+    def draft_impression(self, done: Done = _ignore) -> None:
+        """Make the drafted impression the reader's own, to edit."""
+        case = self.current_case()
+
+        def keep(impression: Impression) -> None:
+            case.update_work(impression=impression)
+            done(impression.text)
+
         self.retry = None
-        self.worker.submit("report", done, exam=self._exam_for_files(), label=label, output=str(output))
+        self.worker.submit("draft_impression", keep, exam=self._exam_for_files())
+
+    def sign(self, reader: str, date: datetime.date | None = None) -> None:
+        """Sign the report, today by default. The signature holds until the report changes."""
+        self.retry = None
+        signing.sign(self.current_case(), reader, date)
+
+    def report(
+        self,
+        output: str | Path,
+        label: str = "",
+        done: Done = _ignore,
+        identity: bool = False,
+        dicom: str | None = None,
+    ) -> None:
+        """A PDF for a name that ends in .pdf, and else HTML. `identity` shows the patient's name, ID and birth date."""
+        self.retry = Retry(partial(self.report, output, label, done, identity), ("dicom",))
+        options = {"label": label, "identity": identity, "dicom": dicom}
+        self.worker.submit("report", done, exam=self._exam_for_files(), output=str(output), options=options)
+
+    def dicom_report(
+        self,
+        folder: str | Path,
+        label: str = "",
+        done: Done = _ignore,
+        identity: bool = False,
+        dicom: str | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        """The measurements (TID 1500), the key images and the PDF, as DICOM files for a PACS."""
+        again = partial(self.dicom_report, folder, label, done, identity, dicom=dicom, overwrite=overwrite)
+        self.retry = Retry(again, ("dicom", "overwrite"))
+        options = {"label": label, "identity": identity, "dicom": dicom}
+        exam = self._exam_for_files()
+        self.worker.submit("dicom_report", done, exam=exam, folder=str(folder), options=options, overwrite=overwrite)

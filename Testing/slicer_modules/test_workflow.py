@@ -165,14 +165,15 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     app.answer = False
     assert not click(widget, ui.saveButton, pick=tmp_path / "result")
     assert "may have been edited" in app.questions[-1]
-    assert "patient's name" in click(widget, ui.segButton, pick=tmp_path / "seg.dcm")
+    assert "patient's name" in click(widget, ui.exportButton, pick=tmp_path / "seg.dcm")
     assert pydicom.dcmread(tmp_path / "seg.dcm").SegmentSequence[0].SegmentAlgorithmType == "SEMIAUTOMATIC"
-    click(widget, ui.stlButton, pick=tmp_path / "stl")
+    choose(widget, ui.formatCombo, "stl")
+    click(widget, ui.exportButton, pick=tmp_path / "stl")
     assert (tmp_path / "stl" / "core.stl").is_file()
     click(widget, ui.survivalBox)
     click(widget, ui.reportButton, pick=tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text("utf-8")
-    assert all(text in report for text in ("The mask was edited", "20.0 &times;", "59 years"))
+    assert all(text in report for text in ("edited by hand", "20.0 \N{MULTIPLICATION SIGN}", "59 years"))
     assert not any(word in report for word in IDENTIFIERS)
     screenshot(widget, "export")
 

@@ -272,8 +272,19 @@ class Exam:
         folder = Path(dicom) if dicom else None
         return export_result(self, form, Path(output), structures=structures, dicom=folder, overwrite=overwrite)
 
-    def report(self, label: str = "", estimator: Estimator | Location | None = None) -> "Report":
-        """The report, to `save` as HTML. It names nobody but through `label`."""
+    def report(
+        self,
+        label: str = "",
+        estimator: Estimator | Location | None = None,
+        *,
+        identity: bool = False,
+        dicom: Location | None = None,
+    ) -> "Report":
+        """The report, to `save` as HTML or PDF, or to `save_dicom`.
+
+        Its pages name no patient but through `label`, or with `identity`, which reads the name, ID and birth date
+        from the study's DICOM files. `dicom` is where those are, if they have moved.
+        """
         from bratskit.exam.reporting import report_of
 
-        return report_of(self, label, estimator)
+        return report_of(self, label, estimator, identity=identity, dicom=dicom)

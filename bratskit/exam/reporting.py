@@ -1,14 +1,38 @@
 """Gathering what an exam's report says."""
 
-from bratskit.base.choices import Estimator
-from bratskit.base.errors import BratsError
+from functools import partial
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from bratskit.base.choices import Estimator, ExportFormat
+from bratskit.base.errors import BratsError, Choice
 from bratskit.exam.exam import Exam
 from bratskit.exam.planning import plan_lines
+from bratskit.exam.signing import reading_of
+from bratskit.formats.structures import ExportStructure
+from bratskit.report.course import Course
 from bratskit.report.report import Report
+from bratskit.report.wording import plain_line
+from bratskit.segmentation.labels import MEMBERS
+from bratskit.spatial.geometry import Grid
 from bratskit.study.study import Location
 
 
-def report_of(exam: Exam, label: str, estimator: Estimator | Location | None) -> Report:
+def report_of(
+    exam: Exam,
+    label: str = "",
+    estimator: Estimator | Location | None = None,
+    *,
+    course: Course | None = None,
+    identity: bool = False,
+    dicom: Location | None = None,
+) -> Report:
+    """The report of `Exam.report`; with a `course`, that of a timeline which ends in this exam."""
+    patient = _identity(exam, Path(dicom) if dicom else None) if identity else {}
+    if estimator:
+        # A signature does not cover the estimate of another model.
+        exam = exam.with_work(estimator=Estimator.named(str(estimator)))
     estimate = None
     no_estimate = ""
     if exam.work.wants_survival:
@@ -16,8 +40,16 @@ def report_of(exam: Exam, label: str, estimator: Estimator | Location | None) ->
             estimate = exam.survival(estimator=estimator)
         except BratsError as error:
             no_estimate = str(error)
+    location = None
+    no_location = ""
+    try:
+        location = exam.locate()
+    except BratsError as error:
+        no_location = str(error)
     return Report(
-        label=label,
+        label=plain_line(label),
+        identity=patient,
+        date=exam.date,
         labels=exam.labels,
         anatomy=exam.anatomy,
         sequences=exam.sequences,
@@ -26,7 +58,35 @@ def report_of(exam: Exam, label: str, estimator: Estimator | Location | None) ->
         changed_ml=exam.changed_ml,
         reviewed=exam.reviewed,
         measurements=exam.measure(),
+        location=location,
+        no_location=no_location,
         planning=plan_lines(exam),
         estimate=estimate,
         no_estimate=no_estimate,
+        course=course,
+        reading=reading_of(exam, course),
+        dicom_link=exam.dicom_link,
+        structures=partial(_tumor_structures, exam),
     )
+
+
+def _identity(exam: Exam, dicom: Path | None) -> dict[str, str]:
+    from bratskit.formats.dicom_source import find_source
+    from bratskit.report.identity import identity_rows
+
+    if not exam.dicom_link and not dicom:
+        raise BratsError(
+            "This result was not made from DICOM, so nothing says who the patient is.",
+            Choice("label", "name the patient yourself"),
+        )
+    source = find_source(Grid.of(exam.labels), exam.run.reference, exam.dicom_link, dicom)
+    return identity_rows(source.identity)
+
+
+def _tumor_structures(exam: Exam) -> list[ExportStructure]:
+    from bratskit.exam.structures import available_structures, chosen_structures
+
+    if not sitk.GetArrayViewFromImage(exam.labels).any():
+        return []
+    keys = [key for key in available_structures(exam, ExportFormat.DICOM_SEG) if key in MEMBERS]
+    return chosen_structures(exam, ExportFormat.DICOM_SEG, keys)

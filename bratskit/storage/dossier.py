@@ -6,34 +6,58 @@ from pathlib import Path
 from bratskit.base.errors import BratsError
 from bratskit.base.files import staged_folder, write_json
 from bratskit.exam.exam import Exam
+from bratskit.exam.reporting import report_of
 from bratskit.formats.feature_table import save_feature_table
 from bratskit.radiomics.features import settings_record
+from bratskit.report.pdf_pages import is_own_pdf
+from bratskit.report.report import Report
 from bratskit.storage import layout
 from bratskit.storage.reader_files import write_reader_files
 
 
-def write_dossier(exam: Exam, folder: Path, label: str = "", estimator: str | None = None) -> list[str]:
-    """Write into a staged folder, and return warnings about what could not be written."""
+def write_dossier(
+    exam: Exam, folder: Path, label: str = "", estimator: str | None = None, *, report: Report | None = None
+) -> list[str]:
+    """Write into a staged folder, and return warnings. A `report` that is given takes the usual one's place."""
     with ThreadPoolExecutor(1) as pool:
         features = pool.submit(_write_features, exam, folder)
-        report = exam.report(label, estimator)
+        report = report or report_of(exam, label, estimator)
         write_json(folder / layout.MEASUREMENTS, report.measurements.as_json())
         if report.estimate:
             write_json(folder / layout.SURVIVAL, report.estimate.as_json())
-        report.save(folder / layout.REPORT)
-    warnings = features.result()
+        warnings = [*report.reading.warnings, *write_report(report, folder)]
     if report.no_estimate:
         warnings.append(report.no_estimate)
+    return [*features.result(), *warnings]
+
+
+def update_dossier(
+    exam: Exam, folder: Path, label: str = "", estimator: str | None = None, *, report: Report | None = None
+) -> list[str]:
+    """As `write_dossier`, in the folder that the exam was read from. The reader's work is kept for next time."""
+    pdf = folder / layout.REPORT_PDF
+    is_users_pdf = pdf.is_file() and not is_own_pdf(pdf)
+    outdated = [] if is_users_pdf else [layout.REPORT_PDF]
+    # An earlier estimate goes only where the same patient's mask no longer allows one.
+    if exam.work.wants_survival and (estimator or exam.work.estimator):
+        outdated.append(layout.SURVIVAL)
+    with staged_folder(folder, outdated) as staged:
+        write_reader_files(exam, staged)
+        warnings = write_dossier(exam, staged, label, estimator, report=report)
+        if is_users_pdf:
+            (staged / layout.REPORT_PDF).unlink(missing_ok=True)
+            warnings.append(f"{pdf} was not written by bratskit, so it is left as it is. Rename it to get a new one.")
     return warnings
 
 
-def update_dossier(exam: Exam, folder: Path, label: str = "", estimator: str | None = None) -> list[str]:
-    """As `write_dossier`, in the folder that the exam was read from. The patient's facts are kept for next time."""
-    # An earlier estimate goes only where the same patient's mask no longer allows one.
-    is_estimated_anew = exam.work.wants_survival and (estimator or exam.work.estimator)
-    with staged_folder(folder, [layout.SURVIVAL] if is_estimated_anew else []) as staged:
-        write_reader_files(exam, staged)
-        return write_dossier(exam, staged, label, estimator)
+def write_report(report: Report, folder: Path) -> list[str]:
+    """Write the HTML and the PDF into a staged folder. A name that no font can show costs only the PDF."""
+    report.save(folder / layout.REPORT)
+    try:
+        (folder / layout.REPORT_PDF).write_bytes(report.pdf())
+    except BratsError as error:
+        return [str(error)]
+    return []
 
 
 def _write_features(exam: Exam, folder: Path) -> list[str]:

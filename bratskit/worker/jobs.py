@@ -17,6 +17,7 @@ from bratskit.exam.second_opinion import second_opinion
 from bratskit.preprocessing.inspection import recognise_series
 from bratskit.preprocessing.prepare import prepare
 from bratskit.preprocessing.recognition import load_study
+from bratskit.report.reading import Impression
 from bratskit.segmentation.segmenter import Segmenter
 from bratskit.storage.result_folder import load_result
 from bratskit.storage.result_saving import save_result
@@ -107,10 +108,20 @@ class Jobs:
         self._on_stage(Stage.WRITE)
         return exam.export(form, output, **options)
 
-    def report(self, exam: Exam, label: str, output: str) -> str:
+    def draft_impression(self, exam: Exam) -> Impression | None:
+        return exam.with_impression("\n".join(exam.report().drafted_impression)).work.impression
+
+    def report(self, exam: Exam, output: str, options: dict[str, Any]) -> str:
+        report = exam.report(**options)
         self._on_stage(Stage.WRITE)
-        exam.report(label).save(output)
-        return f"Wrote {output}."
+        report.save(output)
+        return " ".join([f"Wrote {output}.", *report.reading.warnings])
+
+    def dicom_report(self, exam: Exam, folder: str, options: dict[str, Any], overwrite: bool) -> str:
+        report = exam.report(**options)
+        self._on_stage(Stage.WRITE)
+        written = report.save_dicom(folder, dicom=options["dicom"], overwrite=overwrite)
+        return " ".join([written, *report.reading.warnings])
 
     def compare(self, exam: Exam, baseline: str, nadir: str | None, mask: str | None) -> list[str]:
         from bratskit.timeline.follow_up import compare, describe_comparison

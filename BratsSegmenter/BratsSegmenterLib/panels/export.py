@@ -1,6 +1,5 @@
-"""Saving the result, exporting it, and the report."""
+"""The Export tab: the report, outlines for other systems, and saving the result."""
 
-from functools import partial
 from pathlib import Path
 
 import qt
@@ -9,57 +8,92 @@ from slicer.i18n import tr as _
 
 from bratskit.base.choices import DEFAULT_EXPORT_NAMES, RESULT_MASK_NAME, ExportFormat
 from bratskit.exam.exam import Exam
-from BratsSegmenterLib.controls import fill_combo, resection_names, show_patient, store_patient
+from bratskit.exam.structures import available_structures, usual_structures
+from BratsSegmenterLib.controls import fill_checklist, fill_combo, ticked_rows
 from BratsSegmenterLib.panels.panel import Panel
+from BratsSegmenterLib.panels.report import ReportPanel
 from BratsSegmenterLib.scene.case import Case
+
+_FILE_FILTERS = {
+    ExportFormat.DICOM_SEG: "DICOM (*.dcm)",
+    ExportFormat.RTSTRUCT: "DICOM (*.dcm)",
+    ExportFormat.MARKUPS: "Markups (*.mrk.json)",
+}
+_DICOM_FORMATS = (ExportFormat.DICOM_SEG, ExportFormat.RTSTRUCT, ExportFormat.BURNT_IN)
+
+
+def _format_names() -> dict[ExportFormat, str]:
+    return {
+        ExportFormat.DICOM_SEG: _("PACS (DICOM SEG)"),
+        ExportFormat.RTSTRUCT: _("Radiotherapy planning (RTSTRUCT)"),
+        ExportFormat.BURNT_IN: _("Navigation (outlines burnt into the images)"),
+        ExportFormat.STL: _("3D printing (STL)"),
+        ExportFormat.MARKUPS: _("The trajectory, for Slicer (markups)"),
+    }
 
 
 class ExportPanel(Panel):
     def setup(self) -> None:
         ui = self.ui
         on = self.host.on
+        self._report = ReportPanel(self.host, self.logic, ui)
         self._shown: Case | None = None
-        fill_combo(ui.resectionCombo, resection_names())
-        for signal in (ui.ageSpin.valueChanged, ui.resectionCombo.activated):
-            on(signal, lambda: store_patient(ui, self.logic.current_case().node))
-        on(ui.survivalBox.toggled, lambda: self.logic.current_case().update_work(wants_survival=ui.survivalBox.checked))
+        # The keys of the list's rows, and the ticks that the user has changed. A structure made later starts as usual.
+        self._keys: list[str] = []
+        self._ticks: dict[str, bool] = {}
+        fill_combo(ui.formatCombo, _format_names())
+        ui.structuresButton.toggled.connect(self.host.request_refresh)
+        on(ui.formatCombo.activated, self._ticks.clear)
+        on(ui.structureList.itemChanged, self._keep_ticks)
+        on(ui.exportButton.clicked, self._export, needs_worker=True)
         on(ui.saveButton.clicked, self._save, needs_worker=True)
-        on(ui.segButton.clicked, partial(self._export_dicom, ExportFormat.DICOM_SEG), needs_worker=True)
-        on(ui.rtstructButton.clicked, partial(self._export_dicom, ExportFormat.RTSTRUCT), needs_worker=True)
-        on(ui.stlButton.clicked, self._export_surfaces, needs_worker=True)
-        on(ui.reportButton.clicked, self._report, needs_worker=True)
 
-    def _folder_to_fill(self, title: str, pattern: str) -> str | None:
-        """A folder, once the user has agreed to replace any such files in it."""
-        folder = qt.QFileDialog.getExistingDirectory(self.host.parent, title)
-        is_taken = folder and any(Path(folder).glob(pattern))
-        question = _("That folder already holds {pattern}, which may have been edited. Replace it?").format(
-            pattern=pattern
-        )
-        return folder if folder and (not is_taken or slicer.util.confirmOkCancelDisplay(question)) else None
+    @property
+    def _format(self) -> ExportFormat:
+        return ExportFormat(self.ui.formatCombo.currentData)
+
+    def _keep_ticks(self) -> None:
+        ticked = ticked_rows(self.ui.structureList)
+        self._ticks.update({key: row in ticked for row, key in enumerate(self._keys)})
+
+    def _chosen(self, exam: Exam) -> list[str]:
+        usual = usual_structures(exam, self._format)
+        return [key for key in available_structures(exam, self._format) if self._ticks.get(key, key in usual)]
+
+    def _export(self) -> None:
+        form = self._format
+        title = _("Export as DICOM, with the patient's identity") if form in _DICOM_FORMATS else _("Export")
+        is_file = form in _FILE_FILTERS
+        if is_file:
+            name = DEFAULT_EXPORT_NAMES[form]
+            output = qt.QFileDialog.getSaveFileName(self.host.parent, title, name, _FILE_FILTERS[form])
+        else:
+            output = qt.QFileDialog.getExistingDirectory(self.host.parent, title)
+        if output:
+            structures = self._chosen(self.logic.exam(with_aligned=False))
+            # The dialog has asked before replacing a file. An earlier export in a folder is met by the chooser.
+            self.logic.export(form, output, is_file, self.host.say, structures)
 
     def _save(self) -> None:
-        if folder := self._folder_to_fill(_("A folder for the result"), RESULT_MASK_NAME):
-            self.logic.save_result(folder, Path(folder, RESULT_MASK_NAME).exists(), self.host.say)
-
-    def _export_surfaces(self) -> None:
-        if folder := self._folder_to_fill(_("A folder for the surfaces"), "*.stl"):
-            self.logic.export(ExportFormat.STL, folder, True, self.host.say)
-
-    def _export_dicom(self, form: ExportFormat) -> None:
-        title = _("Export as DICOM, with the patient's identity")
-        if path := qt.QFileDialog.getSaveFileName(self.host.parent, title, DEFAULT_EXPORT_NAMES[form], "DICOM (*.dcm)"):
-            self.logic.export(form, path, True, self.host.say)
-
-    def _report(self) -> None:
-        path = qt.QFileDialog.getSaveFileName(self.host.parent, _("Save the report"), "report.html", "HTML (*.html)")
-        if path:
-            self.logic.report(path, self.ui.labelEdit.text, self.host.say)
+        self._report.keep_typing()
+        folder = qt.QFileDialog.getExistingDirectory(self.host.parent, _("A folder for the result"))
+        if not folder:
+            return
+        is_taken = Path(folder, RESULT_MASK_NAME).exists()
+        question = _("That folder already holds a result, which may have been edited. Replace it?")
+        if not is_taken or slicer.util.confirmOkCancelDisplay(question):
+            self.logic.save_result(folder, is_taken, self.host.say)
 
     def refresh(self, case: Case, exam: Exam) -> None:
+        ui = self.ui
+        self._report.refresh(case, exam)
         if case is not self._shown:
-            # One patient's name must not end up on the next one's report.
-            self.ui.labelEdit.setText("")
+            self._ticks.clear()
         self._shown = case
-        show_patient(self.ui, case.node)
-        self.ui.survivalBox.setChecked(exam.work.wants_survival)
+        ui.identityLabel.setVisible(self._format in _DICOM_FORMATS)
+        ui.structureList.setEnabled(self._format is not ExportFormat.MARKUPS)
+        if ui.structuresButton.checked:
+            names = available_structures(exam, self._format)
+            chosen = self._chosen(exam)
+            self._keys = list(names)
+            fill_checklist(ui.structureList, [(name, key in chosen) for key, name in names.items()])

@@ -48,9 +48,9 @@ def read_exam(case: Case, with_aligned: bool = True) -> Exam:
     return replace(exam, sequences=sequences, brain=case.image_if_kept(BRAIN_MASK))
 
 
-def read_exam_for_files(case: Case) -> Exam:
+def read_exam_for_files(case: Case, with_aligned: bool = True) -> Exam:
     """The exam where the T1ce's own file lies: a transform in the scene is no part of that."""
-    return read_exam(case).moved(np.linalg.inv(to_world(case.volume(ORIGINAL))))
+    return read_exam(case, with_aligned).moved(np.linalg.inv(to_world(case.volume(ORIGINAL))))
 
 
 def add_exam(exam: Exam, inputs: dict[Sequence, Node]) -> Case:
