@@ -36,11 +36,14 @@ if TYPE_CHECKING:
     from bratskit.storage.result_folder import load_mask as load_mask
     from bratskit.storage.result_folder import load_result as load_result
     from bratskit.storage.result_saving import save_result as save_result
+    from bratskit.storage.timeline_folder import save_timeline as save_timeline
     from bratskit.study.sequences import Sequence as Sequence
     from bratskit.study.study import Study as Study
     from bratskit.survival.estimate import estimate_survival as estimate_survival
     from bratskit.survival.patient import Patient as Patient
     from bratskit.timeline.follow_up import compare as compare
+    from bratskit.timeline.resection import assess_resection as assess_resection
+    from bratskit.timeline.timeline import Timeline as Timeline
 
     StoredResult = Exam
 
@@ -71,12 +74,15 @@ _MODULES = {
     "load_mask": "storage.result_folder",
     "load_result": "storage.result_folder",
     "save_result": "storage.result_saving",
+    "save_timeline": "storage.timeline_folder",
     "load_study": "preprocessing.recognition",
     "Sequence": "study.sequences",
     "Study": "study.study",
     "estimate_survival": "survival.estimate",
     "Patient": "survival.patient",
     "compare": "timeline.follow_up",
+    "assess_resection": "timeline.resection",
+    "Timeline": "timeline.timeline",
 }
 _OTHER_NAMES = {"StoredResult": "Exam"}
 __all__ = [*_MODULES, *_OTHER_NAMES]

@@ -5,6 +5,7 @@ beside the checkout or one of its parents. A linked worktree also looks around i
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,9 @@ def find_data(checkout, named=None):
 DATA = find_data(REPOSITORY, os.environ.get("BRATSKIT_TEST_DATA"))
 REAL_CASE = DATA / "original" / "Brats18_TCIA01_201_1"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs real MRI and tables: set BRATSKIT_TEST_DATA")
+
+
+def unpacked(packs, folder):
+    """Packed cases as ordinary BraTS folders, by the script that comes with them."""
+    subprocess.run([sys.executable, DATA / "casepack.py", folder, *packs], check=True, capture_output=True)
+    return [folder / pack.stem for pack in packs]

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bratskit.cli.exams import add_mask_options, open_exam
-from bratskit.cli.options import add_json_option, add_plane_option, add_preparation_options
+from bratskit.cli.exams import open_exam
+from bratskit.cli.judging import add_judging_options, no_other_surgery
 from bratskit.cli.printing import print_json
 
 
@@ -14,10 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("followup", type=Path, metavar="FOLLOWUP", help="the result of a later exam")
     parser.add_argument("--nadir", type=Path, metavar="RESULT", help="the exam between them with the least tumor")
-    add_mask_options(parser)
-    add_preparation_options(parser)
-    add_plane_option(parser)
-    add_json_option(parser)
+    add_judging_options(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -26,7 +23,9 @@ def run(arguments: Namespace) -> None:
     baseline = open_exam(arguments.baseline, arguments, with_aligned=False)
     followup = open_exam(arguments.followup, arguments, with_aligned=False)
     nadir = open_exam(arguments.nadir, arguments, with_aligned=False) if arguments.nadir else None
-    comparison = compare(baseline, followup, nadir, arguments.plane)
+    comparison = compare(
+        baseline, followup, nadir, arguments.plane, basis=arguments.basis, no_other_surgery=no_other_surgery(arguments)
+    )
     if arguments.json:
         print_json(comparison)
     else:

@@ -1,157 +1,117 @@
-"""Change between exams of one patient, and RANO 2.0's imaging thresholds."""
+"""Two or three exams against each other, as plain data: a timeline with the reader's own baseline and nadir."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-from scipy.spatial import KDTree
-
-from bratskit.analysis.lesions import Lesion
-from bratskit.analysis.measurements import Measurements, measure
-from bratskit.analysis.same_head import align_exams
 from bratskit.base.choices import DISCLAIMER, Basis, Plane
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
-
-# Percent change: for progression, then for partial response.
-THRESHOLDS = {"sum_of_products_mm2": (25, -50), "volume_ml": (40, -65)}
-_SAME_LESION_MM = 5
-_UNREVIEWED = (
-    "RANO's thresholds are shown only when every mask is marked as reviewed. The networks know only pre-operative "
-    "scans, and call a cavity necrosis: relabel it as a cavity first."
-)
-_IMAGING_ONLY = (
-    "These are RANO 2.0's imaging thresholds alone. "
-    "Its categories also need steroids, clinical status and confirmation."
-)
+from bratskit.timeline.records import change_record, lesion_record
+from bratskit.timeline.rules import Change
+from bratskit.timeline.timeline import Timeline
+from bratskit.timeline.verdicts import KIND_NAMES
+from bratskit.timeline.visits import Visit, judge_visits
+from bratskit.timeline.wording import new_lesions_in_words, notes_on
 
 
-@dataclass(frozen=True)
-class Measured:
-    """An exam measured in the baseline's frame. `burden` covers the lesions at the baseline's targets."""
+def compare(
+    baseline: Exam,
+    followup: Exam,
+    nadir: Exam | None = None,
+    plane: Plane | str | None = None,
+    *,
+    basis: Basis | str | None = None,
+    no_other_surgery: bool | None = None,
+) -> dict[str, Any]:
+    """Plain data for JSON. Response is judged against the baseline, and progression against the nadir.
 
-    measurements: Measurements
-    burden: dict[str, float]
+    `rano` is None until every mask is reviewed, and across surgery. The options are those of `Timeline`.
 
+    Example:
+        >>> checked = exam.marked_reviewed()
+        >>> bratskit.compare(checked, checked)["rano"]
+        {'by_diameters': 'stable', 'by_volume': 'stable'}
+    """
+    exams = {"baseline": baseline, **({"nadir": nadir} if nadir else {}), "followup": followup}
+    _check_order(exams)
+    timeline = Timeline(exams.values(), plane=plane, basis=basis, no_other_surgery=no_other_surgery)
+    first = timeline.visits[0]
+    last = timeline.latest
+    kind = first.basis.kinds[0]
+    measured = {visit.index: visit.as_judged().measure() for visit in timeline.visits}
 
-def compare(baseline: Exam, followup: Exam, nadir: Exam | None = None, plane: Plane | None = None) -> dict[str, Any]:
-    """Plain data for JSON. Response is judged against the baseline, and progression against the nadir."""
-    results = {"baseline": baseline, **({"nadir": nadir} if nadir else {}), "followup": followup}
-    notes = _check_order(results)
-    first = baseline.with_choices(plane=plane).measure()
-    targets = [first.lesions[number - 1] for number in first.targets]
-    exams = {"baseline": _exam(first, targets)}
-    for name, result in list(results.items())[1:]:
-        aligned = result.moved(align_exams(baseline.anatomy, result.anatomy))
-        exams[name] = _exam(aligned.with_choices(plane=first.plane, basis=first.basis).measure(), targets)
-
-    last = exams["followup"]
-    earlier = [exam for name, exam in exams.items() if name != "followup"]
-    lowest = {key: min(exam.burden[key] for exam in earlier) for key in THRESHOLDS}
-    seen = _near(last.measurements.lesions, exams.get("nadir", exams["baseline"]).measurements.lesions)
-    new = [last.measurements.lesion_record(number) for number, is_old in enumerate(seen, 1) if not is_old]
-    has_begun_to_enhance = first.basis is Basis.FLAIR and _has_measurable_enhancement(followup)
-    reviewed = all(result.reviewed for result in results.values())
-    is_cut_off = any(result.run.cut_by for result in results.values())
-    rano = {
-        key: _category(
-            key,
-            exams["baseline"],
-            last,
-            lowest[key],
-            has_begun_to_enhance or any(lesion["measurable"] for lesion in new),
-        )
-        for key in THRESHOLDS
+    compared = [v for v in timeline.visits if v in (first, last) or not v.standing.gap]
+    is_shown = all(visit.sighting.survey.shows(kind) for visit in compared)
+    judgement = judge_visits(compared, kind) if is_shown else None
+    outcomes = {
+        "sum_of_products_mm2": judgement and judgement.by_diameters,
+        "volume_ml": judgement and judgement.by_volume,
     }
-    if is_cut_off:
-        rano = dict.fromkeys(THRESHOLDS, "not evaluable")
-        notes.append("The tumor reaches beyond one of the scans, so its response cannot be judged.")
-    if has_begun_to_enhance:
-        notes.append("The follow-up has a measurable enhancing lesion, and the baseline had none.")
+    later_ml = measured[last.index].volumes_ml
     return {
         "basis": first.basis,
         "exams": {
-            name: exam.measurements.as_json() | {"burden": exam.burden, "reviewed": results[name].reviewed}
-            for name, exam in exams.items()
+            name: measured[visit.index].as_json() | {"burden": _burden(visit, kind), "reviewed": visit.exam.reviewed}
+            for name, visit in zip(exams, timeline.visits, strict=True)
         },
-        "volume_change": {key: _change(ml, last.measurements.volumes_ml[key]) for key, ml in first.volumes_ml.items()},
-        "from_baseline": {key: _change(exams["baseline"].burden[key], last.burden[key]) for key in THRESHOLDS},
-        "from_nadir": {key: _change(lowest[key], last.burden[key]) for key in THRESHOLDS},
-        "new_lesions": new,
-        "rano": {"by_diameters": rano["sum_of_products_mm2"], "by_volume": rano["volume_ml"]} if reviewed else None,
-        "notes": [*notes, _IMAGING_ONLY if reviewed else _UNREVIEWED],
+        "volume_change": {key: _volume_change(ml, later_ml[key]) for key, ml in measured[0].volumes_ml.items()},
+        "from_baseline": {key: outcome and change_record(outcome.from_baseline) for key, outcome in outcomes.items()},
+        "from_nadir": {key: outcome and change_record(outcome.from_nadir) for key, outcome in outcomes.items()},
+        "new_lesions": [lesion_record(last, found) for found in last.new_lesions],
+        "rano": _categories(timeline),
+        "verdict": _verdict_in_words(timeline),
+        "notes": [*new_lesions_in_words(last), *notes_on(timeline)],
         "notice": DISCLAIMER,
     }
 
 
-def _check_order(results: dict[str, Exam]) -> list[str]:
-    dates = {name: date for name, result in results.items() if (date := result.date)}
+def _check_order(exams: dict[str, Exam]) -> None:
+    dates = {name: exam.date for name, exam in exams.items() if exam.date}
     for (early, early_date), (late, late_date) in pairwise(dates.items()):
         if early_date > late_date:
             raise BratsError(f"The exams are in the wrong order: the {early} was scanned after the {late}.")
-    return (
-        [] if len(dates) == len(results) else ["The exams' order was not checked: only DICOM studies carry their date."]
-    )
 
 
-def _near(lesions: list[Lesion], others: list[Lesion]) -> list[bool]:
-    """For each lesion, whether any of the others lay at its place."""
-    if not others:
-        return [False] * len(lesions)
-    tree = KDTree(np.concatenate([other.points() for other in others]), balanced_tree=False, compact_nodes=False)
-    samples = (points[:: 1 + len(points) // 5000] for points in (lesion.points() for lesion in lesions))
-    return [bool(np.isfinite(tree.query(points, distance_upper_bound=_SAME_LESION_MM)[0]).any()) for points in samples]
+def _deciding(timeline: Timeline) -> Visit:
+    """The follow-up, unless the exam between has taken the place of the baseline that was asked for."""
+    return timeline.visits[timeline.latest.standing.baseline] if timeline.latest.standing.baseline else timeline.latest
 
 
-def _exam(measurements: Measurements, targets: list[Lesion]) -> Measured:
-    # A target may split or shrink below measurable size, and still counts. With none, whatever is measurable does.
-    at_targets = (
-        _near(measurements.lesions, targets) if targets else [lesion.is_measurable for lesion in measurements.lesions]
-    )
-    product = sum(lesion.product_mm2 for lesion, counts in zip(measurements.lesions, at_targets, strict=True) if counts)
-    volume = measurements.volumes_ml["enhancing" if measurements.basis is Basis.ENHANCING else "whole"]
-    return Measured(measurements, {"sum_of_products_mm2": round(product, 1), "volume_ml": volume or 0.0})
-
-
-def _has_measurable_enhancement(result: Exam) -> bool:
-    found = measure(result.labels)
-    return found.basis is Basis.ENHANCING and bool(found.targets)
-
-
-def _change(before: float | None, after: float | None) -> dict[str, float | None] | None:
-    if before is None or after is None:
+def _categories(timeline: Timeline) -> dict[str, str] | None:
+    verdict = _deciding(timeline).verdict
+    if not verdict.category or not all(exam.reviewed for exam in timeline.exams):
         return None
-    return {"before": before, "after": after, "percent": round(100 * (after - before) / before, 1) if before else None}
+    return {"by_diameters": verdict.category.value, "by_volume": str(verdict.by_volume)}
 
 
-def _category(key: str, baseline: Measured, last: Measured, lowest: float, has_new_lesion: bool) -> str:
-    progression, response = THRESHOLDS[key]
-    now, is_measurable = last.burden[key], bool(last.measurements.targets)
-    if has_new_lesion or (is_measurable and now >= lowest * (1 + progression / 100) and now > 0):
-        return "progression"
-    # Without measurable disease at the baseline, stable disease is the best that RANO allows.
-    if not baseline.measurements.targets:
-        return "stable"
-    if not last.measurements.lesions:
-        return "complete response"
-    return "partial response" if now <= baseline.burden[key] * (1 + response / 100) else "stable"
+def _verdict_in_words(timeline: Timeline) -> str:
+    visit = _deciding(timeline)
+    return str(visit.verdict) if visit is timeline.latest else f"At the nadir: {visit.verdict}"
+
+
+def _burden(visit: Visit, kind: Basis) -> dict[str, float | None]:
+    return {"sum_of_products_mm2": visit.sum_of_products_mm2(kind), "volume_ml": visit.volume_ml(kind)}
+
+
+def _volume_change(before: float | None, after: float | None) -> dict[str, float | None] | None:
+    return None if before is None or after is None else change_record(Change(before, after))
 
 
 def describe_comparison(comparison: dict[str, Any]) -> list[str]:
-    def change(name: str, unit: str, values: dict[str, Any]) -> str:
-        percent = "" if values["percent"] is None else f" ({values['percent']:+.0f}%)"
-        return f"{name}: {values['before']:.1f} to {values['after']:.1f} {unit}{percent}"
-
-    lines = [change(key.capitalize(), "mL", values) for key, values in comparison["volume_change"].items() if values]
+    changes = {key.capitalize(): (values, "mL") for key, values in comparison["volume_change"].items()}
+    kind = KIND_NAMES[Basis(comparison["basis"]).kinds[0]]
     for start in ("baseline", "nadir")[: len(comparison["exams"]) - 1]:
         burden = comparison[f"from_{start}"]
-        lines.append(change(f"Sum of products, from the {start}", "mm2", burden["sum_of_products_mm2"]))
-        lines.append(
-            change(f"Volume of the {comparison['basis']} lesions, from the {start}", "mL", burden["volume_ml"])
-        )
+        changes[f"Sum of products, from the {start}"] = (burden["sum_of_products_mm2"], "mm2")
+        changes[f"Volume of the {kind} lesions, from the {start}"] = (burden["volume_ml"], "mL")
+    lines = [_change_in_words(name, values, unit) for name, (values, unit) in changes.items() if values]
     measurable = sum(lesion["measurable"] for lesion in comparison["new_lesions"])
     lines.append(f"New lesions: {len(comparison['new_lesions'])}, of which {measurable} measurable")
     if rano := comparison["rano"]:
         lines.append(f"RANO 2.0 thresholds: {rano['by_diameters']} by diameters, {rano['by_volume']} by volume")
-    return [*lines, *comparison["notes"]]
+    return [*lines, comparison["verdict"], *comparison["notes"]]
+
+
+def _change_in_words(name: str, values: dict[str, Any], unit: str) -> str:
+    percent = "" if values["percent"] is None else f" ({values['percent']:+.0f}%)"
+    return f"{name}: {values['before']:.1f} to {values['after']:.1f} {unit}{percent}"

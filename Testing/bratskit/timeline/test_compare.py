@@ -16,10 +16,9 @@ from Testing.support.studies import command, refusal
 
 
 @pytest.fixture
-def exam(clean):
+def exam(head):
     """A reviewed exam with a round enhancing lesion, and the head placed anew each time."""
-    stored = bratskit.Exam.from_segmentation(clean, keep_aligned=False)
-    grid = Grid.of(clean.labels)
+    grid = Grid.of(head.labels)
     random = np.random.default_rng(0)
 
     def make(radius, *others, date=None):
@@ -31,7 +30,7 @@ def exam(clean):
             [Rotation.from_rotvec(random.uniform(-0.15, 0.15, 3)).as_matrix(), random.uniform(-30, 30, 3)]
         )
         day = date and datetime.date.fromisoformat(date)
-        return replace(stored, labels=grid.image(voxels), date=day).marked_reviewed().moved(motion)
+        return replace(head, labels=grid.image(voxels), date=day).marked_reviewed().moved(motion)
 
     return make
 

@@ -1,0 +1,100 @@
+"""Finding the resection cavity, and blood that would pass for enhancement, on the exam after surgery."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from bratskit.analysis.corrections import Edit
+from bratskit.exam.exam import Exam
+from bratskit.segmentation.labels import Label, Region
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, labels_on, resample
+from bratskit.study.sequences import Sequence
+
+# The brain sags after surgery, and a surgeon takes a margin.
+_REACH_MM = 8
+# Brightness, as a share of the brain's median in the same image.
+_DARK_ON_T1 = 0.65
+_DARK_ON_FLAIR = 0.6
+_BRIGHT_ON_T2 = 1.6
+_AIR_ON_T2 = 0.4
+_BLOOD_ON_T1 = 1.3
+# Tissue that is bright before contrast still enhances if it gains this much more.
+_ENHANCES_BY = 1.3
+_THINNEST_MM = 3
+_LEAST_SHARE_IN_TUMOR = 0.5
+
+
+@dataclass(frozen=True)
+class Findings:
+    """In a box of the later mask's grid: the fluid where the tumor was, and what is labelled enhancing but is blood."""
+
+    box: boxes.Box
+    fluid: np.ndarray
+    blood: np.ndarray
+
+    def as_edit(self, mask: sitk.Image) -> Edit:
+        """Both become cavity, which no volume or diameter counts."""
+        part = sitk.GetArrayViewFromImage(mask)[self.box]
+        return Edit(self.box, np.where(self.fluid | self.blood, np.uint8(Label.CAVITY), part))
+
+
+def find_cavity(before: Exam, after: Exam, resected: Region) -> Findings:
+    """The exams lie in one frame, and `after` has its aligned images. `resected` is what the surgeon went for."""
+    whole = Grid.of(after.labels)
+    former = sitk.GetArrayFromImage(labels_on(before.labels, whole))
+    present = sitk.GetArrayViewFromImage(after.labels)
+    tight = boxes.bounding_box((former > 0) | (present > 0)) or boxes.whole((1, 1, 1))
+    box = whole.box_around(whole.cropped(tight).with_margin(_REACH_MM).corners())
+    grid = whole.cropped(box)
+    images = {sequence: _relative(image, grid) for sequence, image in after.sequences.items()}
+    enhancing = present[box] == Label.ENHANCING.value
+
+    tumor = Region.WHOLE.mask(former[box])
+    was_fluid = (_relative(before.anatomy, grid) < _DARK_ON_T1) & ~tumor
+    near = ndimage.maximum_filter(tumor, _voxels(2 * _REACH_MM, grid))
+    is_unsettled = ~enhancing & (present[box] != Label.CAVITY.value)
+    # Sulci are thinner than any cavity, and the ventricles were fluid before.
+    pools = ndimage.grey_opening(_is_fluid(images) & near & ~was_fluid & is_unsettled, _voxels(_THINNEST_MM, grid))
+    fluid = _mostly_within(pools, resected.mask(former[box]))
+    return Findings(box, fluid, enhancing & _is_blood(images, grid))
+
+
+def _voxels(width_mm: float, grid: Grid) -> tuple[int, ...]:
+    return tuple(np.maximum(1, np.rint(width_mm / grid.spacing[::-1])).astype(int).tolist())
+
+
+def _relative(image: sitk.Image, grid: Grid) -> np.ndarray:
+    sample = sitk.GetArrayViewFromImage(image)[::2, ::2, ::2]
+    return sitk.GetArrayFromImage(resample(image, grid, pixel_type=sitk.sitkFloat32)) / np.median(sample[sample != 0])
+
+
+def _is_fluid(images: dict[Sequence, np.ndarray]) -> np.ndarray:
+    """Or air. A fresh cavity holds protein, and is often not dark on FLAIR, so FLAIR decides only on its own."""
+    if Sequence.T1CE not in images:
+        return images[Sequence.FLAIR] < _DARK_ON_FLAIR
+    is_dark = images[Sequence.T1CE] < _DARK_ON_T1
+    if Sequence.T2 not in images:
+        return is_dark
+    return is_dark & ((images[Sequence.T2] > _BRIGHT_ON_T2) | (images[Sequence.T2] < _AIR_ON_T2))
+
+
+def _is_blood(images: dict[Sequence, np.ndarray], grid: Grid) -> np.ndarray:
+    if Sequence.T1 not in images or Sequence.T1CE not in images:
+        return np.zeros(grid.shape, bool)
+    plain = images[Sequence.T1]
+    is_not_enhancing = images[Sequence.T1CE] < _ENHANCES_BY * plain
+    clots = (plain > _BLOOD_ON_T1) & is_not_enhancing
+    # The edge of a clot is blurred, in both images alike.
+    return ndimage.binary_dilation(clots) & is_not_enhancing
+
+
+def _mostly_within(pools: np.ndarray, tumor: np.ndarray) -> np.ndarray:
+    components, count = ndimage.label(pools)
+    sizes = np.bincount(components.ravel(), minlength=count + 1)
+    inside = np.bincount(components[tumor], minlength=count + 1)
+    # A wide resection takes more than the tumor, and then holds most of it.
+    is_kept = inside >= _LEAST_SHARE_IN_TUMOR * np.minimum(sizes, max(1, np.count_nonzero(tumor)))
+    return pools & is_kept[components]

@@ -1,0 +1,66 @@
+"""Where lesions and brains lie, in the frame that a timeline's exams share."""
+
+from functools import cached_property
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+from scipy.spatial import ConvexHull, KDTree
+
+from bratskit.analysis.lesions import TOUCHING, Lesion
+from bratskit.spatial.geometry import Grid
+
+_SAMPLED_POINTS = 1500
+# Two outlines of one brain differ by a few millimetres.
+_OUTLINE_TOLERANCE_MM = 4
+_TOLERATED_SHARE_OUTSIDE = 0.05
+
+
+class Footprint:
+    """The place of one lesion. `to_common` takes its exam's points to the shared frame."""
+
+    def __init__(self, lesion: Lesion, to_common: np.ndarray) -> None:
+        self.lesion = lesion
+        grid = lesion.grid.moved(to_common)
+        indices = np.argwhere(lesion.labels)[:, ::-1]
+        self.points = grid.points(indices[:: 1 + len(indices) // _SAMPLED_POINTS])
+        self._grid = grid.cropped(tuple(slice(-1, n + 1) for n in grid.shape))
+        corners = self._grid.corners()
+        self._low = corners.min(0)
+        self._high = corners.max(0)
+
+    @cached_property
+    def _widened(self) -> np.ndarray:
+        """A voxel wider, for the error of the alignment."""
+        return ndimage.maximum_filter(np.pad(self.lesion.labels > 0, 1), footprint=TOUCHING)
+
+    def share_within(self, other: "Footprint") -> float:
+        if not self._may_reach(other, 0):
+            return 0.0
+        return float(other._grid.values_at(other._widened, self.points).mean())
+
+    def gap_mm(self, other: "Footprint", reach_mm: float) -> float:
+        """The distance between the two, or infinity beyond the reach."""
+        if not self._may_reach(other, reach_mm):
+            return np.inf
+        if self.share_within(other) or other.share_within(self):
+            return 0.0
+        return float(KDTree(other.points).query(self.points, distance_upper_bound=reach_mm)[0].min())
+
+    def _may_reach(self, other: "Footprint", reach_mm: float) -> bool:
+        return bool((self._low - reach_mm <= other._high).all() and (other._low - reach_mm <= self._high).all())
+
+
+class Coverage:
+    """The part of the head that an exam shows: the convex hull of its brain, which bridges any cavity."""
+
+    def __init__(self, anatomy: sitk.Image, to_common: np.ndarray) -> None:
+        # The anatomy is 1 where the brain was expected and the image has nothing.
+        shown = ndimage.binary_opening(sitk.GetArrayViewFromImage(anatomy) > 1)
+        outline = np.argwhere(shown & ~ndimage.binary_erosion(shown))[::3, ::-1]
+        self._faces = ConvexHull(Grid.of(anatomy).moved(to_common).points(outline)).equations
+
+    def holds(self, footprint: Footprint) -> bool:
+        points = footprint.points[::5]
+        beyond_mm = (points @ self._faces[:, :3].T + self._faces[:, 3]).max(1)
+        return bool(np.mean(beyond_mm > _OUTLINE_TOLERANCE_MM) <= _TOLERATED_SHARE_OUTSIDE)

@@ -1,0 +1,65 @@
+"""One exam as a timeline sees it: measured where it lies, and placed in the frame that all of them share."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from bratskit.analysis.measurements import Survey
+from bratskit.analysis.same_head import align_exams
+from bratskit.base.choices import Basis, Plane
+from bratskit.base.errors import BratsError
+from bratskit.exam.exam import Exam
+from bratskit.timeline.places import Coverage, Footprint
+
+
+class Sighting:
+    """The mask is never resampled, so the numbers are those that the reader saw when measuring this exam alone."""
+
+    def __init__(self, exam: Exam, name: str, to_common: np.ndarray, plane: Plane) -> None:
+        self.exam = exam
+        self.name = name
+        self.to_common = to_common
+        self.survey = Survey(exam.labels, exam.context, replace(exam.work.measuring, plane=plane))
+        self._footprints: dict[Basis, list[Footprint]] = {}
+
+    def footprints(self, kind: Basis) -> list[Footprint]:
+        """Empty where the sequences cannot show this kind."""
+        if kind not in self._footprints:
+            lesions = self.survey.lesions(kind) if self.survey.shows(kind) else []
+            self._footprints[kind] = [Footprint(lesion, self.to_common) for lesion in lesions]
+        return self._footprints[kind]
+
+    def covers(self, other: "Sighting", basis: Basis) -> bool:
+        """Whether this exam shows the places of the other's lesions."""
+        return all(self._coverage.holds(place) for kind in basis.kinds for place in other.footprints(kind))
+
+    def matrix_to(self, other: "Sighting") -> np.ndarray:
+        """Takes this exam's points to the other's."""
+        return np.linalg.inv(other.to_common) @ self.to_common
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self.exam.anatomy, self.to_common)
+
+
+def sightings_of(exams: Sequence[Exam], plane: Plane) -> list[Sighting]:
+    """Each exam is aligned to the last one before it that is not cut off, which it resembles most."""
+    sightings: list[Sighting] = []
+    for number, exam in enumerate(exams, 1):
+        name = day_in_words(exam.date) if exam.date else f"exam {number}"
+        to_common = np.eye(4)
+        if sightings:
+            anchor = next((s for s in reversed(sightings) if not s.exam.run.cut_by), sightings[-1])
+            try:
+                to_common = anchor.to_common @ align_exams(anchor.exam.anatomy, exam.anatomy)
+            except BratsError as error:
+                raise BratsError(f"{error} They are {anchor.name} and {name}.") from error
+        sightings.append(Sighting(exam, name, to_common, plane))
+    return sightings
+
+
+def day_in_words(day: datetime.date) -> str:
+    return f"{day.day} {day:%b %Y}"
