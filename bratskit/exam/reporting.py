@@ -1,10 +1,14 @@
 """Gathering what an exam's report says."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import SimpleITK as sitk
 
+from bratskit.analysis.plan import Plan
+from bratskit.anatomy.trajectory import check_path
 from bratskit.base.choices import Estimator, ExportFormat
 from bratskit.base.errors import BratsError, Choice
 from bratskit.exam.exam import Exam
@@ -57,10 +61,14 @@ def report_of(
         warnings=exam.warnings,
         changed_ml=exam.changed_ml,
         reviewed=exam.reviewed,
+        quality=exam.quality(),
         measurements=exam.measure(),
+        is_basis_by_hand=exam.work.measuring.basis is not None,
         location=location,
         no_location=no_location,
         planning=plan_lines(exam),
+        plan=_drawn_plan(exam),
+        margin=_drawn_margin(exam),
         estimate=estimate,
         no_estimate=no_estimate,
         course=course,
@@ -68,6 +76,21 @@ def report_of(
         dicom_link=exam.dicom_link,
         structures=partial(_tumor_structures, exam),
     )
+
+
+def _drawn_plan(exam: Exam) -> Plan | None:
+    """Here and for the margin, the plan's own lines say what stands in the way."""
+    if plan := exam.work.plan:
+        with suppress(BratsError):
+            check_path(exam.labels, np.array(plan.entry), np.array(plan.target), plan.radius_mm)
+            return plan
+    return None
+
+
+def _drawn_margin(exam: Exam) -> sitk.Image | None:
+    with suppress(BratsError):
+        return exam.margin_mask()
+    return None
 
 
 def _identity(exam: Exam, dicom: Path | None) -> dict[str, str]:

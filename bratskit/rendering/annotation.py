@@ -10,6 +10,7 @@ from bratskit.rendering.slices import View
 
 TEXT_COLOUR = (240, 240, 240)
 CALIPER_COLOUR = (0, 220, 255)
+PATH_COLOUR = (255, 150, 0)
 EDGE_LETTERS = {Plane.AXIAL: "RL", Plane.CORONAL: "RL", Plane.SAGITTAL: "AP"}
 # A picture is printed about 58 mm wide, where text of this share of its side is 8 pt.
 _TEXT_SHARE_OF_SIDE = 1 / 21
@@ -64,15 +65,7 @@ def mark_caliper(picture: Image.Image, view: View, caliper: Caliper) -> None:
         ends = view.positions(diameter)
         across = _direction(ends)[::-1] * (1, -1) * size / 4
         lines += [ends, *(np.array([end - across, end + across]) for end in ends)]
-    # Pillow draws jagged lines, so they are drawn large and then reduced.
-    enlargement = 3
-    ink = Image.new("L", (enlargement * picture.width, enlargement * picture.height))
-    for ends in lines:
-        ImageDraw.Draw(ink).line((enlargement * (ends + 0.5)).ravel().tolist(), 255, round(enlargement * size / 10))
-    ink = ink.reduce(enlargement)
-    # The shadow keeps the lines in sight on bright tumor.
-    picture.paste("black", mask=ImageChops.offset(ink, 1, 1))
-    picture.paste(CALIPER_COLOUR, mask=ink)
+    _draw_lines(picture, lines, CALIPER_COLOUR)
 
     ends = view.positions(caliper.long)
     if ends[0, 1] < ends[1, 1]:
@@ -81,10 +74,34 @@ def mark_caliper(picture: Image.Image, view: View, caliper: Caliper) -> None:
     write(picture, (x, y), str(caliper.number), "mm", CALIPER_COLOUR)
 
 
+def mark_path(picture: Image.Image, view: View, ends: np.ndarray) -> None:
+    """A line from the entry to a cross at the target. Seen end-on, only the cross is left."""
+    size = _text_pixels(picture)
+    entry, target = positions = view.positions(ends)
+    arms = np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]]) * size / 3
+    _draw_lines(picture, [positions, *(target + arms)], PATH_COLOUR)
+    if np.linalg.norm(target - entry) > size:
+        x, y = entry - _direction(positions) * size * (1.6, 0.8)
+        write(picture, (x, y), "Entry", "mm", PATH_COLOUR)
+
+
 def mark_size(picture: Image.Image, text: str) -> None:
     """A caliper's reading, at the lower left."""
     gap = _text_pixels(picture) / 2
     write(picture, (gap, picture.height - gap), text, "lb", CALIPER_COLOUR)
+
+
+def _draw_lines(picture: Image.Image, lines: list[np.ndarray], colour: tuple[int, int, int]) -> None:
+    # Pillow draws jagged lines, so they are drawn large and then reduced.
+    enlargement = 3
+    width = round(enlargement * _text_pixels(picture) / 10)
+    ink = Image.new("L", (enlargement * picture.width, enlargement * picture.height))
+    for ends in lines:
+        ImageDraw.Draw(ink).line((enlargement * (ends + 0.5)).ravel().tolist(), 255, width)
+    ink = ink.reduce(enlargement)
+    # The shadow keeps the lines in sight on bright tumor.
+    picture.paste("black", mask=ImageChops.offset(ink, 1, 1))
+    picture.paste(colour, mask=ink)
 
 
 def _direction(ends: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
 """One slice of an image and of its mask, as radiologists view it: the patient's right on the picture's left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import SimpleITK as sitk
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from bratskit.base.choices import Plane
 from bratskit.segmentation.labels import Label, Region, labels_in, mask_of
@@ -28,12 +29,13 @@ _OUTLINED = {
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A square of `side_mm` around `centre` (LPS), shown in `pixels` by `pixels`."""
+    """A square of `side_mm` around `centre` (LPS), shown in `pixels` by `pixels`. `tilt` turns it out of `plane`."""
 
     plane: Plane
     centre: np.ndarray
     side_mm: float
     pixels: int
+    tilt: np.ndarray = field(default_factory=lambda: np.eye(3))
 
     @classmethod
     def of_whole(cls, grid: Grid, plane: Plane, through: np.ndarray, pixels: int, margin_mm: float = 8) -> "View":
@@ -43,13 +45,19 @@ class View:
         centre = middle + normal * (normal @ (through - middle))
         return cls(plane, centre, round(max(grid.spacing * grid.size)) + 2 * margin_mm, pixels)
 
+    def tilted_to(self, normal: np.ndarray) -> "View":
+        """The view after the least turn that gives it this normal."""
+        turn, _ = Rotation.align_vectors(normal, plane_axes(self.plane)[:, 2])
+        return replace(self, tilt=turn.as_matrix())
+
     @property
     def pixel_mm(self) -> float:
+        """The side of one pixel."""
         return self.side_mm / self.pixels
 
     def grid(self, count: int) -> Grid:
         """The square as one slice of `count` by `count` samples."""
-        axes = plane_axes(self.plane)
+        axes = self.tilt @ plane_axes(self.plane)
         step_mm = self.side_mm / count
         to_first_mm = (step_mm - self.side_mm) / 2
         affine = np.eye(4)
@@ -83,9 +91,22 @@ def outlined(picture: Image.Image, labels: sitk.Image, view: View) -> Image.Imag
     present = labels_in(voxels)
     for label, members in _OUTLINED.items():
         if label in present:
-            share = _enlarged(grid.image(mask_of(voxels, members).astype(np.float32)), view, sitk.sitkLinear)
-            picture.paste(label.colour, mask=_contour(share, max(1.2, view.pixels * _OUTLINE_SHARE_OF_SIDE)))
+            picture.paste(label.colour, mask=_outline(mask_of(voxels, members), grid, view))
     return picture
+
+
+def with_outline(picture: Image.Image, mask: sitk.Image, view: View, colour: tuple[int, int, int]) -> Image.Image:
+    """A copy with a thin line around all of a mask that is not zero."""
+    picture = picture.copy()
+    voxels, grid = _near(mask, view)
+    if voxels.any():
+        picture.paste(colour, mask=_outline(voxels != 0, grid, view))
+    return picture
+
+
+def _outline(inside: np.ndarray, grid: Grid, view: View) -> Image.Image:
+    share = _enlarged(grid.image(inside.astype(np.float32)), view, sitk.sitkLinear)
+    return _contour(share, max(1.2, view.pixels * _OUTLINE_SHARE_OF_SIDE))
 
 
 def _near(image: sitk.Image, view: View) -> tuple[np.ndarray, Grid]:

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class Tone(StrEnum):
+    """How much a text stands out."""
+
     PLAIN = "plain"
     STRONG = "strong"
     NOTE = "note"
@@ -49,6 +51,8 @@ class Chart:
 
 @dataclass(frozen=True)
 class Picture:
+    """The description is for those who cannot see it."""
+
     jpeg: bytes
     description: str
 
@@ -59,6 +63,11 @@ class Swatch:
 
     name: str
     colour: str
+
+    @classmethod
+    def of(cls, name: str, rgb: tuple[int, int, int]) -> "Swatch":
+        """From a colour as pictures take it."""
+        return cls(name, f"#{bytes(rgb).hex()}")
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,8 @@ Block = Text | Facts | Table | Chart | Pictures
 
 @dataclass(frozen=True)
 class Section:
+    """Blocks under a heading, which may be empty."""
+
     heading: str
     blocks: tuple[Block, ...]
 

@@ -8,11 +8,14 @@ from bratskit.rendering.encoding import jpeg
 from bratskit.rendering.overlay import slice_picture
 from bratskit.rendering.solid_view import solid_views
 from bratskit.report.blocks import Block, Chart, Facts, Picture, Pictures, Section, Table, Text, Tone
-from bratskit.report.findings import lesion_place
+from bratskit.report.findings import lesion_place, volume_headings
 from bratskit.report.key_images import shown_images
+from bratskit.report.plan_pictures import plan_pictures
 from bratskit.report.report import Report
 from bratskit.report.wording import BASIS_WORDS, TIMES, area_words, counted, size_words, volume_words
+from bratskit.segmentation.naming import REGION_NAMES
 from bratskit.segmentation.run import Run, SequenceRecord
+from bratskit.spatial.geometry import flip_ras_lps
 from bratskit.survival.plot import survival_svg
 from bratskit.survival.wording import describe_estimate
 
@@ -23,9 +26,9 @@ def detail_sections(report: Report) -> tuple[Section, ...]:
     """Those that have something to say."""
     sections = (
         *(report.course.sections if report.course else ()),
-        Section("Measurements", (_volumes(report), *_lesions(report))),
+        Section("Measurements", (*_volumes(report), *_lesions(report))),
         Section("Location", _location(report)),
-        Section("Plan", (Text(tuple(report.planning)),) if report.planning else ()),
+        Section("Plan", _plan(report)),
         Section("Survival", _survival(report)),
         Section("Methods", _methods(report)),
     )
@@ -38,15 +41,16 @@ def listed_lesions(report: Report) -> list[int]:
     return [n for n in range(1, len(found.lesions) + 1) if n <= _LESIONS_LISTED or n in found.targets]
 
 
-def _volumes(report: Report) -> Table:
+def _volumes(report: Report) -> list[Block]:
     found = report.measurements
     cells = {
-        found.volume_names[key]: "not assessed" if ml is None else volume_words(ml, bool(report.run.cut_by))
+        volume_headings(found)[key]: "not assessed" if ml is None else volume_words(ml, bool(report.run.cut_by))
         for key, ml in found.volumes_ml.items()
     }
     if found.cavity_ml:
         cells["Cavity"] = volume_words(found.cavity_ml)
-    return Table(tuple(cells), (tuple(cells.values()),))
+    note = "The tumor core is all but the edema or infiltration; the whole tumor includes that too."
+    return [Table(tuple(cells), (tuple(cells.values()),)), Text((note,), Tone.NOTE)]
 
 
 def _lesions(report: Report) -> list[Block]:
@@ -93,7 +97,21 @@ def _location(report: Report) -> tuple[Block, ...]:
     overview = Pictures(tuple(pictures), len(Plane), caption)
     if not report.location:
         return (overview,)
-    return (Facts(tuple(report.location.facts())), Text((ATLAS_NOTE,), Tone.NOTE), overview)
+    described = ("Described", REGION_NAMES[report.location.region])
+    return (Facts((described, *report.location.facts())), Text((ATLAS_NOTE,), Tone.NOTE), overview)
+
+
+def _plan(report: Report) -> tuple[Block, ...]:
+    blocks: list[Block] = []
+    if plan := report.plan:
+        ends = {"Entry": plan.entry, "Target": plan.target}
+        rows = [(name, "R {:.1f}, A {:.1f}, S {:.1f} mm".format(*flip_ras_lps(point))) for name, point in ends.items()]
+        blocks.append(Facts((*rows, ("Instrument", f"{2 * plan.radius_mm:g} mm wide"))))
+    if report.planning:
+        blocks.append(Text(tuple(report.planning)))
+    if pictures := plan_pictures(report):
+        blocks.append(pictures)
+    return tuple(blocks)
 
 
 def _survival(report: Report) -> tuple[Block, ...]:
@@ -109,11 +127,16 @@ def _methods(report: Report) -> tuple[Block, ...]:
     rows = tuple((sequence.display_name, *_sequence_cells(facts)) for sequence, facts in run.sequences.items())
     skull = "the skull was removed by bratskit" if run.skull_removed else "the images came without skull"
     lines = [f"The brain measures {run.brain_volume_ml:.0f} mL; {skull}.", _maker(run)]
+    if report.quality:
+        lines.append(report.quality.sentence)
     if report.estimate:
         lines.append(f"Survival model: {report.estimate.model}.")
     versions = ", ".join(f"{name} {number.split('-')[0]}" for name, number in run.versions.items())
     lines.append(f"Processed with {versions}. Report by bratskit {__version__}.")
-    return (Table(("Sequence", "Taken from", "Voxels", "Motion corrected"), rows), Text((" ".join(lines),), Tone.NOTE))
+    return (
+        Table(("Sequence", "Recognised from", "Voxels", "Motion corrected"), rows),
+        Text((" ".join(lines),), Tone.NOTE),
+    )
 
 
 def _sequence_cells(facts: SequenceRecord) -> tuple[str, str, str]:
@@ -126,4 +149,5 @@ def _maker(run: Run) -> str:
     if not run.model:
         return "The outline was made outside bratskit."
     weights = ", ".join(f"{name} {digest[:12]}" for name, digest in run.weights_sha256.items())
-    return f"The outline is from the model {run.model}, run on {run.device} ({run.precision}) with weights {weights}."
+    device = f"{run.device.upper()} ({run.precision})"
+    return f"The outline is from the model {run.model}, run on {device} with weights {weights}."

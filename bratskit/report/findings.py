@@ -7,13 +7,12 @@ from bratskit.anatomy.wording import NOTABLE_SHIFT_MM, listed, region_words, shi
 from bratskit.base.choices import Basis, DiameterKind
 from bratskit.report.report import Report
 from bratskit.report.wording import BASIS_WORDS, area_words, counted, sentence, size_words, volume_words
+from bratskit.segmentation.labels import Label
 
 NO_TUMOR = "No tumor was outlined."
 # No label tells edema from tumor that does not enhance, and in a low-grade glioma it is mostly the latter.
 EDEMA_WORDS = "Edema or infiltration"
 _SIDE_WORDS = {"left": "left-sided", "right": "right-sided", "both": "bilateral"}
-# Below this, a few stray voxels would turn a non-enhancing tumor into an enhancing one.
-_LEAST_ENHANCING_ML = 0.1
 _MOST_DESCRIBED = 3
 
 
@@ -27,7 +26,7 @@ def findings_of(report: Report) -> list[str]:
     # In a tumor with few lesions each has its own sentence. Where there are many, page one has no room for that.
     described = range(1, len(found.lesions) + 1) if len(found.lesions) <= _MOST_DESCRIBED else found.drawn
     lesions = [_lesion_sentence(report, number) for number in sorted(described, key=report.lesion_number)]
-    summary = " ".join([*_other_lesions(report, described), *_sums(found)])
+    summary = " ".join([*_other_lesions(report, described), *_sums(found), *_chosen_by_hand(report)])
     volumes = " ".join([_volume_sentences(report), *cavity])
     return [text for text in (_location_sentence(report), *lesions, summary, volumes, *change) if text]
 
@@ -41,11 +40,19 @@ def draft_impression(report: Report) -> list[str]:
 
     sentences = [_tumor_in_brief(report)]
     if whole_ml := found.volumes_ml["whole"]:
-        extent = "with its surrounding T2/FLAIR abnormality it measures" if _enhances(found) else "its volume is"
-        sentences.append(f"{extent} {volume_words(whole_ml, bool(report.run.cut_by))}")
+        sentences.append(_extent_in_brief(found, volume_words(whole_ml, bool(report.run.cut_by))))
     if report.location and abs(report.location.leftward_shift_mm) >= NOTABLE_SHIFT_MM:
         sentences.append(f"there is {shift_words(report.location.leftward_shift_mm)}")
     return [*verdict, " ".join(map(sentence, sentences))]
+
+
+def _extent_in_brief(found: Measurements, whole: str) -> str:
+    enhancing_ml = found.volumes_ml["enhancing"]
+    if not enhancing_ml:
+        return f"its volume is {whole}"
+    if found.basis is Basis.FLAIR:
+        return f"its volume is {whole}, of which {volume_words(enhancing_ml)} enhances"
+    return f"with the T2/FLAIR abnormality around it, it measures {whole}"
 
 
 def _tumor_in_brief(report: Report) -> str:
@@ -62,6 +69,11 @@ def _tumor_in_brief(report: Report) -> str:
     return f"{tumor} in {len(lesions)} lesions, the largest {size}" if len(lesions) > 1 else f"{tumor} of {size}"
 
 
+def volume_headings(found: Measurements) -> dict[str, str]:
+    """What the report calls each volume, by its key."""
+    return found.volume_names | {Label.EDEMA.key: EDEMA_WORDS}
+
+
 def lesion_place(report: Report, number: int) -> str:
     """As in "left frontal" or, without the atlas, "left"."""
     if report.location:
@@ -74,10 +86,6 @@ def _has_tumor(found: Measurements) -> bool:
     return any(found.volumes_ml.values())
 
 
-def _enhances(found: Measurements) -> bool:
-    return (found.volumes_ml["enhancing"] or 0) >= _LEAST_ENHANCING_ML
-
-
 def _kind_of_tumor(found: Measurements) -> str:
     enhancing_ml = found.volumes_ml["enhancing"]
     if enhancing_ml is None:
@@ -85,7 +93,8 @@ def _kind_of_tumor(found: Measurements) -> str:
     if not enhancing_ml:
         return "non-enhancing tumor"
     if found.basis is Basis.FLAIR:
-        return f"T2/FLAIR tumor (enhancing part {volume_words(enhancing_ml)})"
+        is_mostly_unenhancing = 2 * enhancing_ml < (found.volumes_ml["whole"] or 0)
+        return "mostly non-enhancing tumor" if is_mostly_unenhancing else "tumor"
     is_rim = bool(found.lesions) and all(lesion.is_rim_only for lesion in found.lesions)
     return "rim-enhancing tumor" if is_rim else "enhancing tumor"
 
@@ -108,7 +117,7 @@ def _lesion_sentence(report: Report, number: int) -> str:
     elif lesion.set_by_hand:
         text += f", with the {lesion.set_by_hand[0]} diameter set by hand"
     if number in found.targets:
-        return f"{text}, and is a target."
+        return f"{text}, and is a RANO target."
     if not lesion.is_measurable:
         return f"{text}. It is not measurable by RANO 2.0."
     if lesion.is_rim_only and not found.targets_by_hand:
@@ -136,15 +145,24 @@ def _sums(found: Measurements) -> list[str]:
         f"{area_words(mm2)} ({BASIS_WORDS[basis]})" if len(found.sums_mm2) > 1 else area_words(mm2)
         for basis, mm2 in found.sums_mm2.items()
     ]
-    by_hand = ["The targets were chosen by hand."] if found.targets_by_hand else []
-    return [f"The sum of the targets' products of diameters is {listed(sums)}.", *by_hand]
+    return [f"The sum of the targets' products of diameters is {listed(sums)}."]
+
+
+def _chosen_by_hand(report: Report) -> list[str]:
+    found = report.measurements
+    sentences = []
+    if report.is_basis_by_hand:
+        sentences.append(f"The reader chose to measure {listed([BASIS_WORDS[k] for k in found.basis.kinds])} lesions.")
+    if found.targets_by_hand:
+        sentences.append("The targets were chosen by hand." if found.targets else "The reader chose no target.")
+    return sentences
 
 
 def _volume_sentences(report: Report) -> str:
     found = report.measurements
     volumes = found.volumes_ml
     is_cut_off = bool(report.run.cut_by)
-    names = found.volume_names | {"edema": EDEMA_WORDS}
+    names = volume_headings(found)
     parts = [
         f"{names[key].lower()} {volume_words(ml, is_cut_off)}"
         for key in ("enhancing", "necrosis", "edema")

@@ -14,7 +14,7 @@ from bratskit.formats.dicom_source import SourceSeries, find_source
 from bratskit.formats.dicom_sr import LesionEntry, ReportedContent, VolumeEntry, measurement_report
 from bratskit.formats.structures import ExportStructure
 from bratskit.report.details import listed_lesions
-from bratskit.report.front_page import ATLAS_CAVEAT, impression_status, outline_words
+from bratskit.report.front_page import ATLAS_CAVEAT, impression_status, outline_warnings, outline_words
 from bratskit.report.report import Report
 from bratskit.report.wording import BASIS_WORDS
 from bratskit.segmentation.labels import Code, Label
@@ -81,7 +81,9 @@ def _readable_objects(report: Report, source: SourceSeries) -> dict[str, Dataset
 def _content(report: Report, structures: list[ExportStructure]) -> ReportedContent:
     found = report.measurements
     signature = report.reading.signature
-    comments = [impression_status(report), f"Tumor outline: {outline_words(report)}.", *report.warnings]
+    comments = [impression_status(report), f"Tumor outline: {outline_words(report)}.", *outline_warnings(report)]
+    if report.quality:
+        comments.append(report.quality.sentence)
     if report.course:
         comments.append(f"Compared with: {report.course.compared_with}.")
     if report.location:

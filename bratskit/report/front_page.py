@@ -14,6 +14,7 @@ from bratskit.segmentation.labels import Label, labels_in
 from bratskit.segmentation.naming import namings
 
 ATLAS_CAVEAT = "Lobes, functional areas and tracts are those of an atlas of healthy people, not this patient's own."
+_DOUBTFUL = "The automatic outline may well be wrong, and is not marked as reviewed. Check it before using a number."
 _TITLE = "Brain MRI: tumor report"
 
 
@@ -49,6 +50,12 @@ def outline_words(report: Report) -> str:
     return f"{maker}, {edits}, {'marked' if report.reviewed else 'not marked'} as reviewed"
 
 
+def outline_warnings(report: Report) -> list[str]:
+    """What to know before relying on the numbers. A review answers the network's own doubt, but no fault of a scan."""
+    is_doubtful = report.quality and report.quality.is_doubtful and not report.reviewed
+    return [*report.warnings, *([_DOUBTFUL] if is_doubtful else [])]
+
+
 def _head(report: Report) -> Section:
     day = date_words(report.date) if report.date else "Date not known"
     sequences = listed([sequence.display_name for sequence in report.run.sequences])
@@ -57,8 +64,11 @@ def _head(report: Report) -> Section:
     rows["Exam"] = f"{day}; {sequences}"
     rows["Compared with"] = report.course.compared_with if report.course else "No earlier exam"
     rows["Tumor outline"] = outline_words(report)
+    if report.quality and report.quality.by_region:
+        overlap = f"{report.quality.expected_dice:.2f} overlap with an expert's outline (Dice; 1 is perfect)"
+        rows["Expected quality"] = f"{overlap}, before the edits" if report.changed_ml else overlap
     blocks: list[Block] = [Facts(tuple(rows.items()))]
-    if warnings := (*report.warnings, *report.reading.warnings):
+    if warnings := (*outline_warnings(report), *report.reading.warnings):
         blocks.append(Text(warnings, Tone.WARNING))
     return Section("", tuple(blocks))
 
@@ -87,4 +97,4 @@ def _key_images(report: Report) -> Section:
 def _legend(report: Report) -> tuple[Swatch, ...]:
     names = {label: naming.name for label, naming in namings(report.labels).items()} | {Label.EDEMA: EDEMA_WORDS}
     present = labels_in(sitk.GetArrayViewFromImage(report.labels))
-    return tuple(Swatch(names[label], f"#{bytes(label.colour).hex()}") for label in present)
+    return tuple(Swatch.of(names[label], label.colour) for label in present)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import SimpleITK as sitk
 
 from bratskit.analysis.measurements import Measurements
+from bratskit.analysis.plan import Plan
+from bratskit.analysis.quality import Quality
 from bratskit.anatomy.location import TumorLocation
 from bratskit.base.errors import BratsError
 from bratskit.base.files import staged_file
@@ -35,7 +37,10 @@ class Report:
     Attributes:
         label: The user's own words for the title.
         identity: The patient's name, ID and birth date by their headings, if the user asked for them.
+        quality: What to expect of the network's own outline. One from elsewhere has none.
+        is_basis_by_hand: Whether the reader chose which kind of lesion is measured.
         no_location: Why a tumor has no `location`.
+        planning: The trajectory and the margin in words. `plan` and `margin` are those that can be drawn.
         no_estimate: Why a known age gave no `estimate`.
         course: The comparison with earlier exams, in the report of a timeline.
         reading: What holds of the reader's impression and signature.
@@ -57,10 +62,14 @@ class Report:
     warnings: list[str]
     changed_ml: float
     reviewed: bool
+    quality: Quality | None
     measurements: Measurements
+    is_basis_by_hand: bool
     location: TumorLocation | None
     no_location: str
     planning: list[str]
+    plan: Plan | None
+    margin: sitk.Image | None
     estimate: Estimate | None
     no_estimate: str
     course: Course | None

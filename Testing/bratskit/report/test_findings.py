@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from bratskit import Label, Sequence
+from bratskit import Exam, Label, Region, Sequence
+from bratskit.analysis.quality import Quality
 from bratskit.exam.reporting import report_of
 from bratskit.report.blocks import Section, Table
 from bratskit.report.course import Course
@@ -40,6 +41,22 @@ def test_a_tumor_that_does_not_enhance_is_never_said_to_be_necrotic(exam):
     assert "necrosis" not in text.lower()
 
 
+def test_a_speck_of_enhancement_is_a_part_of_a_t2_flair_tumor_and_not_its_centre(exam):
+    (impression,) = with_balls(exam, (Label.EDEMA, 15, HERE), (Label.ENHANCING, 4, HERE)).report().impression
+    assert re.fullmatch(
+        r"Left-sided mostly non-enhancing tumor of .* mm\. Its volume is 14\.\d mL, of which 0\.3 mL enhances\.",
+        impression,
+    )
+
+
+@pytest.mark.parametrize(("dice", "reviewed", "warns"), [(0.5, False, True), (0.5, True, False), (0.95, False, False)])
+def test_a_doubtful_outline_is_warned_of_until_it_is_reviewed(two_lesions, monkeypatch, dice, reviewed, warns):
+    monkeypatch.setattr(Exam, "quality", lambda _exam: Quality({Region.WHOLE: dice}))
+    head = str((two_lesions.marked_reviewed() if reviewed else two_lesions).report().document.front[0])
+    assert f"{dice:.2f} overlap with an expert's outline (Dice; 1 is perfect), before the edits" in head
+    assert ("may well be wrong" in head) == warns
+
+
 def test_a_thin_rim_is_measured_and_drawn_though_it_is_no_target(exam):
     report = with_balls(exam, (Label.ENHANCING, 15, HERE), (Label.NECROSIS, 12, HERE)).report()
     assert "It is not a RANO target, as its rim has no measurable nodule." in report.findings[1]
@@ -56,10 +73,10 @@ def test_many_lesions_are_summed_up_and_the_table_says_what_it_leaves_out(exam):
 
 def test_what_the_reader_chose_and_what_the_scan_cut_off_stand_on_page_one(two_lesions):
     run = replace(two_lesions.run, cut_by=(Sequence.FLAIR,), warnings=("The FLAIR is short.",))
-    report = replace(two_lesions, run=run).with_choices(targets=[2]).report()
+    report = replace(two_lesions, run=run).with_choices(basis="enhancing", targets=[2]).report()
     text = html_text(report.html())
     page_one = text[: text.index("Key images")]
-    assert "The targets were chosen by hand." in page_one
+    assert "The reader chose to measure enhancing lesions. The targets were chosen by hand." in page_one
     assert "The whole abnormality measures at least 22." in page_one
     assert "the largest at least 24." in page_one
     assert "The FLAIR is short." in page_one

@@ -1,18 +1,22 @@
 from dataclasses import replace
+from io import BytesIO
 
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from PIL import Image
 
-from bratskit import Label
+from bratskit import Label, Margin, Plan
 from bratskit.analysis.focus import tumor_focus
 from bratskit.base.choices import Plane
-from bratskit.rendering.annotation import CALIPER_COLOUR, TEXT_COLOUR, mark_scale
+from bratskit.rendering.annotation import CALIPER_COLOUR, PATH_COLOUR, TEXT_COLOUR, mark_scale
 from bratskit.rendering.overlay import slice_picture
 from bratskit.rendering.slices import View, grey_slice, outlined
 from bratskit.rendering.solid_view import solid_views
+from bratskit.report.plan_pictures import MARGIN_COLOUR, plan_pictures, views_of_path
+from bratskit.spatial.geometry import plane_axes
 from Testing.support.grids import ellipsoid, grid_of
 
 pytestmark = pytest.mark.usefixtures("no_atlas")
@@ -85,6 +89,34 @@ def test_every_target_has_calipers_on_a_zoomed_slice_of_its_own(two_lesions, pla
         for point in image.view.positions(np.vstack([lesion.long, lesion.perpendicular, lesion.long.mean(0)])):
             assert np.linalg.norm(drawn - point, axis=1).min() < 2
         assert not np.ptp(np.array(image.plain), axis=2).any()
+
+
+@given(st.tuples(*[st.floats(-90, 90)] * 3))
+def test_two_views_hold_the_whole_path_and_one_looks_along_it_without_being_mirrored(entry):
+    target = (4.0, -3.0, 2.0)
+    assume(np.linalg.norm(np.subtract(entry, target)) >= 1)
+    *along, across = views = views_of_path(Plan(entry, target))
+    for view in along:
+        indices = view.grid(view.pixels).indices(np.array([entry, target]))
+        assert np.abs(indices[:, 2]).max() < 1e-3
+        assert 0 < indices[:, :2].min() < indices[:, :2].max() < view.pixels
+    assert np.ptp(across.positions(np.array([entry, target])), axis=0).max() < 1e-3
+    for view in views:
+        assert np.diag(view.grid(1).direction.T @ plane_axes(view.plane)).min() > 0.5
+
+
+def test_a_plan_is_drawn_with_its_margin_and_one_that_cannot_be_assessed_is_not(two_lesions):
+    target = tumor_focus(two_lesions.labels)
+    plan = Plan(tuple(target + np.array([20, 10, 45])), tuple(target))
+    report = two_lesions.with_work(plan=plan, margin=Margin()).report()
+    for shown, view in zip(plan_pictures(report).pictures, views_of_path(plan), strict=True):
+        picture = Image.open(BytesIO(shown.jpeg))
+        drawn = pixels_of(picture, PATH_COLOUR)
+        for point in view.positions(np.linspace(plan.entry, plan.target, 5)):
+            assert np.linalg.norm(drawn - point, axis=1).min() < 3
+    from_target_mm = np.linalg.norm(pixels_of(picture, MARGIN_COLOUR) - picture.width / 2, axis=1) * view.pixel_mm
+    assert np.median(from_target_mm) == pytest.approx(12 + 10, abs=2)
+    assert plan_pictures(two_lesions.with_work(plan=Plan(plan.target, plan.target)).report()) is None
 
 
 def test_a_result_without_its_images_says_why_its_pictures_are_coarse(two_lesions):
