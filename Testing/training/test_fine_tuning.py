@@ -95,3 +95,9 @@ def test_weights_that_fine_tuning_made_worse_are_not_the_result(results, small_r
     shipped = shipped_weights(Model.UNET3D)
     assert load_weights(tmp_path / "weights.safetensors").sha256 == shipped.sha256
     assert set(load_weights(tmp_path / "candidate.safetensors").seen_cases) > set(shipped.seen_cases)
+
+
+def test_fine_tuning_stops_where_no_patient_is_left_to_check_it_on(results, tmp_path):
+    done = training("segmentation", results / "corrected", "--start", "shipped", "-o", tmp_path / "run")
+    assert "No patient can be held out" in refusal(done)
+    assert not (tmp_path / "run").exists()

@@ -68,6 +68,11 @@ def run(arguments: Namespace) -> None:
     seen_cases = start.seen_cases if start else ()
     cases = usable_cases(arguments.data)
     fitted_on, held_out = split_cases(cases, arguments.seed, recipe.validation_share, arguments.fold, seen_cases)
+    if arguments.start and not held_out and arguments.validation_share != 0:
+        raise BratsError(
+            "No patient can be held out to check the new weights on. Add another patient, whom the starting weights "
+            "have not seen, or go without that check with --validation-share 0."
+        )
     settings = Run(
         folder=arguments.output,
         cache=arguments.cache or arguments.output / "cache",
