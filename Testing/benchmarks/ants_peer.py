@@ -10,13 +10,15 @@ from pathlib import Path
 
 import ants
 
+LINEAR = 0
+
 
 def main(template_path, t1_path, labels_path, output, preset, voxel_mm):
     folder = Path(output)
     folder.mkdir(parents=True, exist_ok=True)
     spacing = [float(voxel_mm)] * 3
-    template = ants.resample_image(ants.image_read(template_path), spacing)
-    t1 = ants.resample_image(ants.image_read(t1_path), spacing)
+    template = ants.resample_image(ants.image_read(template_path), spacing, interp_type=LINEAR)
+    t1 = ants.resample_image(ants.image_read(t1_path), spacing, interp_type=LINEAR)
     labels = ants.resample_image_to_target(ants.image_read(labels_path), t1, "nearestNeighbor")
     healthy = labels.new_image_like((labels.numpy() == 0).astype("float32"))
 
