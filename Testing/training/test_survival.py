@@ -41,7 +41,7 @@ def made_up_cohort(n, noise_features=0, censored=0.0, seed=0):
     records = {}
     features = {}
     for i in range(n):
-        name = f"{i:04d}"
+        name = str(i)
         records[name] = Record(name, Patient(ages[i]), min(days[i], seen_until[i]), days[i] <= seen_until[i])
         features[name] = {"size": sizes[i]} | {f"noise{k}": random.normal() for k in range(noise_features)}
     return Cohort.join(records, features, {})
@@ -123,6 +123,18 @@ def test_an_outcome_under_an_innocent_heading_is_refused():
     tables = volume_tables(lambda days: {"Score": days / 30}, {"Score": []})
     with pytest.raises(BratsError, match="'Score' nearly repeats the survival time"):
         own_model.own_cohort(*tables, RecipeName.BEST)
+
+
+def test_names_that_a_spreadsheet_turned_into_numbers_match_and_the_unmatched_are_shown(tmp_path):
+    features = [f"{number:03},{1000 * number}" for number in range(1, 41)]
+    (tmp_path / "f.csv").write_text("\n".join(["study,t1ce_wt_original_shape_VoxelVolume", *features]))
+    outcomes = [f"{number},{40 + number},{15 * number}" for number in range(1, 42)]
+    (tmp_path / "c.csv").write_text("\n".join(["ID,Age,Survival_days", *outcomes]))
+    tables = read_clinical(tmp_path / "c.csv"), own_features.table_features(tmp_path / "f.csv")
+    cohort = own_model.own_cohort(*tables, RecipeName.BEST)
+    assert len(cohort) == 40
+    unmatched = "Left out 1 row(s) whose name is not in the feature table, on line(s) 42."
+    assert unmatched in own_model.account(*tables, cohort)
 
 
 def test_months_under_a_heading_of_days_are_refused():

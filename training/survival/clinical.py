@@ -15,7 +15,7 @@ from training.survival.column_choices import ColumnChoices
 from training.survival.covariates import Covariate, covariate_of, reason_it_is_unusable, reason_to_distrust
 from training.survival.findings import FindingColumn, find_finding_columns
 from training.survival.status import StatusColumn, find_status_column
-from training.survival.tables import Row, Table, plain, read_table
+from training.survival.tables import Row, Table, patient_key, plain, read_table
 from training.survival.times import TimeColumn, find_time_column
 
 _AGE = re.compile("(patient)?age(at(scan|mri|diagnosis|dx|surgery))?(in)?(years?|yrs?|y)?")
@@ -30,6 +30,7 @@ class Record:
     patient: Patient
     days: float
     died: bool
+    line: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class ClinicalTable:
     """What a table says.
 
     Attributes:
-        records: By the patient's name in lower case.
+        records: By `patient_key`.
         covariates: Each one's levels, or none for a number.
         uses: For each column, how it was used or why it was not.
         incomplete_lines: Those of the rows that were left out for want of a name, an age or a time.
@@ -89,7 +90,7 @@ def read_clinical(path: Path, choices: ColumnChoices | None = None, age_only: bo
         records=records,
         covariates={covariate.column: covariate.levels for covariate in layout.covariates},
         uses={column: uses.get(column, "left out, as asked") for column in whole.columns},
-        incomplete_lines=[row.line for row in table.rows if row.cells[layout.key].casefold() not in records],
+        incomplete_lines=[row.line for row in table.rows if patient_key(row.cells[layout.key]) not in records],
     )
 
 
@@ -151,7 +152,7 @@ def _record(layout: _Layout, row: Row) -> Record | None:
     findings: dict[str, Any] = {finding.name: finding.read(row) for finding in layout.findings}
     values = {covariate.column: covariate.read(row) for covariate in layout.covariates}
     covariates = {column: value for column, value in values.items() if value is not None}
-    return Record(row.cells[layout.key], Patient(age, covariates=covariates, **findings), time.days, died)
+    return Record(row.cells[layout.key], Patient(age, covariates=covariates, **findings), time.days, died, row.line)
 
 
 def _check_the_living_are_kept(table: Table, layout: _Layout, records: dict[str, Record]) -> None:

@@ -19,14 +19,14 @@ from bratskit.study.sequences import Sequence
 from bratskit.survival.image_inputs import volume_inputs
 from training.cases import find_cases
 from training.survival.headings import id_column, is_id_heading
-from training.survival.tables import read_table
+from training.survival.tables import patient_key, read_table
 
 FEATURE_COLUMN = re.compile(rf"({'|'.join(Sequence)})_({'|'.join(REGIONS)})_.+")
 # Intensities differ between scanners, so a model of them needs them scaled.
 _FOLDER_SETTINGS: dict[str, Any] = {"normalize": True}
 _RECORDED_SETTINGS = ("bin_width", "bin_count", "normalize", "params")
 
-# Each study's values, by its name in lower case.
+# Each study's values, by its `patient_key`.
 Features = dict[str, dict[str, float]]
 
 
@@ -59,12 +59,12 @@ def table_features(path: Path) -> OwnFeatures:
 
 
 def folder_features(folder: Path, wanted: Collection[str]) -> OwnFeatures:
-    """The features of a folder's labelled cases, of those whose name in lower case is `wanted`."""
-    cases = [case for case in find_cases(folder) if case.name.casefold() in wanted]
+    """The features of a folder's labelled cases, of those whose `patient_key` is `wanted`."""
+    cases = [case for case in find_cases(folder) if patient_key(case.name) in wanted]
     by_study = {}
     for case in track(cases, "Features", transient=True):
         images = prepare(case.study(), trust_roles=True).images()
-        by_study[case.name.casefold()] = study_features(images, case.truth(), FeatureSettings(**_FOLDER_SETTINGS))
+        by_study[patient_key(case.name)] = study_features(images, case.truth(), FeatureSettings(**_FOLDER_SETTINGS))
     return OwnFeatures(by_study, _FOLDER_SETTINGS)
 
 

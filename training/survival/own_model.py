@@ -17,6 +17,7 @@ from training.survival.own_features import OwnFeatures, as_volumes, region_ml
 from training.survival.recipe_names import RecipeName
 from training.survival.recipes import PAPER, SHRUNKEN
 from training.survival.single_cohort import fit_cohort
+from training.survival.tables import patient_key
 from training.survival.times import UNIT_CHOICE
 
 _LEAST_DEATHS = 30
@@ -46,8 +47,11 @@ def account(clinical: ClinicalTable, features: OwnFeatures, cohort: Cohort) -> l
     """Lines that say how each column was used, and who was left out."""
     lines = [f"Column '{column}': {use}." for column, use in clinical.uses.items()]
     if incomplete := clinical.incomplete_lines:
-        shown = ", ".join(map(str, incomplete[:_LINES_SHOWN])) + (", ..." if len(incomplete) > _LINES_SHOWN else "")
+        shown = _first_few(incomplete)
         lines.append(f"Left out {len(incomplete)} row(s) with no name, age or survival, on line(s) {shown}.")
+    if unmatched := [record.line for key, record in clinical.records.items() if key not in features.by_study]:
+        shown = _first_few(unmatched)
+        lines.append(f"Left out {len(unmatched)} row(s) whose name is not in the feature table, on line(s) {shown}.")
     if features.are_settings_assumed:
         lines.append("The feature table has no settings file beside it, so the default settings are assumed.")
     lines.append(
@@ -72,6 +76,10 @@ def fit_own(cohort: Cohort, clinical: ClinicalTable, features: OwnFeatures, reci
         model = replace(model, image_inputs=ImageInputs.FEATURES, feature_settings=features.settings)
     card = replace(fitted.card, assumes="an adult like those of the model's own cohort", column_uses=clinical.uses)
     return replace(fitted, model=model, card=card)
+
+
+def _first_few(lines: list[int]) -> str:
+    return ", ".join(map(str, lines[:_LINES_SHOWN])) + (", ..." if len(lines) > _LINES_SHOWN else "")
 
 
 def _check_outcomes(cohort: Cohort) -> None:
@@ -106,6 +114,6 @@ def _check_no_giveaway(cohort: Cohort, column: str) -> None:
 
 
 def _nearly_all_enhance(cohort: Cohort, features: OwnFeatures) -> bool:
-    volumes = [region_ml(features.by_study[name.casefold()], "et") for name in cohort.names]
+    volumes = [region_ml(features.by_study[patient_key(name)], "et") for name in cohort.names]
     non_enhancing = sum(volume is not None and volume < _MEASURABLE_ML for volume in volumes)
     return non_enhancing < _NON_ENHANCING_SHARE * len(cohort)

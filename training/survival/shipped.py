@@ -18,7 +18,7 @@ from training.survival.scoring import score
 from training.survival.single_cohort import fit_cohort
 from training.survival.validation import Contenders, cross_validate
 
-_WHO = "patients of the hospital that it was fitted on, each left out in turn and judged before surgery"
+_WHO = "patients of the hospital that it was fitted on, judged before surgery and by cross-validation"
 _LIMITS = "At other hospitals it could be tested only in part, and no gain over age is established"
 _CROSS_VALIDATED = (
     "These are UPENN-GBM's patients, whose inputs are computed exactly as the product computes them. Before surgery, "

@@ -25,7 +25,7 @@ def fit_cohort(recipe: Recipe, cohort: Cohort, repeats: int, name: str, cohorts:
         n=len(cohort),
         deaths=int(cohort.died.sum()),
         repeats=repeats,
-        accuracy_in_words=accuracy_in_words(scores, "patients of its own cohort, left out in turn"),
+        accuracy_in_words=accuracy_in_words(scores, "patients of its own cohort, by cross-validation"),
         tables=[ScoreTable("Cross-validated", "Each patient is predicted by models that had not seen them.", columns)],
         paper_split=score_paper_split(cohort) if recipe is PAPER else {},
     )

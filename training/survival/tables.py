@@ -34,6 +34,11 @@ def plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.lower())
 
 
+def patient_key(name: str) -> str:
+    """What a patient is matched by. A spreadsheet turns the name 007 into the number 7."""
+    return str(int(name)) if name.isdecimal() else name.casefold()
+
+
 def as_number(text: str) -> float | None:
     """The finite number that a cell holds, if any. A comma is a decimal mark."""
     digits = _SPACED_THOUSANDS.sub("", text).replace("\N{MINUS SIGN}", "-").replace(",", ".")
@@ -87,10 +92,10 @@ class Table:
         return [row.cells[column] for row in self.rows if not row.is_missing(column)]
 
     def keyed_rows(self, column: str) -> dict[str, Row]:
-        """The rows by this column's cell in lower case, which must not repeat."""
+        """The rows by the `patient_key` of this column's cell, which must not repeat."""
         rows: dict[str, Row] = {}
         for row in self.rows:
-            name = row.cells[column].casefold()
+            name = patient_key(row.cells[column])
             if name in rows:
                 raise row.fault(f"this patient is also on line {rows[name].line}. Keep one row for each.")
             if name:

@@ -182,6 +182,24 @@ def test_a_card_lists_every_input_and_none_tells_the_hospital(estimator):
     assert not any("unknown" in name for name in inputs)
 
 
+@pytest.mark.parametrize("estimator", list(Estimator))
+def test_every_estimate_quotes_its_cards_cross_validation_and_claims_no_other_hospital(estimator):
+    facts = load_model(estimator).card
+    words = facts["accuracy_in_words"]
+    scores = next(iter(facts["tables"][0]["columns"].values()))
+    figures = {name: value for name, (value, _low, _high) in scores["figures"].items()}
+    assert facts["tables"][0]["title"] == "Cross-validated"
+    assert words.startswith(f"In {scores['n']} patients of ")
+    assert f"AUC was {figures['auc']:.2f}" in words
+    assert f"{figures['age_auc']:.2f} for age alone" in words
+    assert f"{figures['sensitivity']:.0%} of those who died" in words
+    assert f"{figures['specificity']:.0%} of those who lived" in words
+    assert "not fitted on" not in words
+    card = shipped_path(estimator).with_suffix(".md").read_text("utf-8")
+    assert words in card
+    assert all(f"| {figures[name]:.3f} (" in card for name in ("c_index", "age_c_index", "cox_auc", "cox_c_index"))
+
+
 def test_the_patient_and_the_wording_load_no_heavy_library():
     code = "import sys, bratskit.survival.wording, bratskit.survival.plot; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=REPOSITORY).returncode == 0
