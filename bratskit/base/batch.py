@@ -20,7 +20,9 @@ def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any]) -> Generator[
             return as_user_error(error)
         except Exception as error:
             # A fault of ours in one odd study would otherwise stop every run short of the studies behind it.
-            return BratsError(f"An unexpected {type(error).__name__} stopped it: {one_line(error)}")
+            failure = BratsError(f"An unexpected {type(error).__name__} stopped it: {one_line(error)}")
+            failure.__cause__ = error
+            return failure
 
     try:
         for item in items:

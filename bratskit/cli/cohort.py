@@ -64,8 +64,8 @@ def run(arguments: Namespace) -> int:
     if named and len(locations) != 1:
         raise BratsError("In a cohort, --flair, --t1, --t1ce and --t2 settle one study; give that one.")
     _refuse_one_patients_options(arguments)
-    if arguments.weights:
-        options.segmenter_from(arguments)  # A mistyped file is one error, not one for each study.
+    # Loaded now, so that a mistyped file is one error and not one for each study.
+    asked_model = _model_of(arguments) if arguments.weights or arguments.model else None
     exams = StudyExams(arguments, [NamedStudy(location, named) for location in locations])
 
     def exam_of(location: Path) -> "Exam":
@@ -82,8 +82,7 @@ def run(arguments: Namespace) -> int:
                 print(f"{kind}: {outcome.study}: {error_line(outcome.problem)}", file=sys.stderr)
 
     rows = read_cohort(arguments.output)
-    if len({row.model for row in rows if row.model}) > 1:
-        print_warnings(["This cohort's masks come from several networks. The column 'model' tells them apart."])
+    _warn_of_other_models(rows, asked_model)
     print_rows(rows[:_ROWS_SHOWN])
     if len(rows) > _ROWS_SHOWN:
         print(f"These are the {_ROWS_SHOWN} that most need a look.")
@@ -91,6 +90,22 @@ def run(arguments: Namespace) -> int:
     print(f"This run: {done}. The cohort has {summary.counted(rows)}.")
     print(f"Open {arguments.output / summary.PAGE}. {DISCLAIMER}")
     return 1 if actions[Action.FAILED] else 0
+
+
+def _model_of(arguments: Namespace) -> str:
+    from bratskit.cohort.row import model_name
+
+    segmenter = options.segmenter_from(arguments)
+    return model_name(segmenter.model, (weights.sha256 for weights in segmenter.weights))
+
+
+def _warn_of_other_models(rows: list["Row"], asked_model: str | None) -> None:
+    models = [row.model for row in rows if row.model]
+    if asked_model and (others := len(models) - models.count(asked_model)):
+        advice = "--overwrite segments those again that hold no reader's work."
+        print_warnings([f"{others} finished result(s) come from another network than the one asked for. {advice}"])
+    elif len(set(models)) > 1:
+        print_warnings(["This cohort's masks come from several networks. The column 'model' tells them apart."])
 
 
 def _refuse_one_patients_options(arguments: Namespace) -> None:

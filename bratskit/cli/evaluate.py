@@ -91,7 +91,9 @@ def _score_names() -> list[str]:
 
 
 def _numbers(scores: "Scores | None") -> list[str]:
-    return [number(value, 4) for value in astuple(scores)] if scores else ["-"] * len(_score_names())
+    if not scores:
+        return ["-"] * len(_score_names())
+    return [number(value, 0 if isinstance(value, int) else 4) for value in astuple(scores)]
 
 
 def _as_json(results: "RegionScores") -> dict[str, Any]:

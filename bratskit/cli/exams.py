@@ -94,11 +94,11 @@ class StudyExams:
 
     def __init__(self, arguments: Namespace, studies: list[NamedStudy]) -> None:
         self._arguments = arguments
-        self._is_batch = len(studies) > 1
+        self._count = len(studies)
 
     @cached_property
     def _segmenter(self) -> "Segmenter":
-        return options.segmenter_from(self._arguments)
+        return options.segmenter_from(self._arguments, self._count)
 
     def of(self, study: NamedStudy) -> "Exam":
         from bratskit.exam.exam import Exam
@@ -115,7 +115,7 @@ class StudyExams:
         from bratskit.study.image_files import image_stem
 
         if given.is_file() or is_result_folder(given):
-            if self._is_batch:
+            if self._count > 1:
                 raise BratsError(f"{given} is one mask, but there are several studies. See --segmentation in --help.")
             return given
         found = []

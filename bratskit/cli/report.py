@@ -91,11 +91,14 @@ def run(arguments: Namespace) -> None:
 
 def _write_folder(exam: "Exam", report: "Report", folder: Path, arguments: Namespace) -> None:
     from bratskit.cli.segment import print_summary
+    from bratskit.cohort.results import take_in_report
     from bratskit.storage.dossier import update_dossier, write_dossier
     from bratskit.storage.result_saving import save_result
 
     if not arguments.output:
-        print_warnings([*exam.warnings, *update_dossier(exam, folder, estimator=arguments.estimator, report=report)])
+        notes = update_dossier(exam, folder, estimator=arguments.estimator, report=report)
+        print_warnings([*exam.warnings, *notes])
+        take_in_report(exam, report, folder, notes)
         return
 
     def write_the_rest(staged: Path) -> None:

@@ -1,4 +1,4 @@
-"""All that a cohort writes beside one study's mask: the dossier, a thumbnail and its entry."""
+"""What a cohort adds to one study's result: a thumbnail, and its entry for the tables."""
 
 import csv
 import math
@@ -9,44 +9,42 @@ from PIL import Image
 from bratskit.analysis.focus import tumor_focus
 from bratskit.anatomy.wording import region_words
 from bratskit.base.choices import Plane
-from bratskit.base.errors import BratsError
+from bratskit.base.files import staged_file
 from bratskit.cohort.entries import THUMBNAIL, Entry, write_entry
-from bratskit.cohort.row import Row, status_of
+from bratskit.cohort.row import Row, model_name, status_of
 from bratskit.exam.exam import Exam
 from bratskit.radiomics.features import feature_warnings
 from bratskit.rendering.overlay import slice_picture
+from bratskit.report.report import Report
 from bratskit.storage import layout
-from bratskit.storage.dossier import write_dossier
 from bratskit.study.sequences import Sequence
 
 _THUMBNAIL_PIXELS = 320
-_HASH_DIGITS = 8
 
 
-def describe(exam: Exam, staged: Path, name: str, state: str, source: str | None) -> None:
-    """Write into a staged folder. `state` is that of the files that the exam was read from or saved to."""
-    notes = write_dossier(exam, staged)
-    features = _features_in(staged)
-    notes += feature_warnings(features)
-    if not exam.sequences:
-        notes.append("It has no features, since it was saved without its aligned images.")
-    (staged / layout.RECORD).mkdir(exist_ok=True)
-    _save_thumbnail(exam, staged / THUMBNAIL)
+def describe(exam: Exam, report: Report, result: Path, notes: list[str], state: str, source: str | None) -> None:
+    """Write the thumbnail and the entry into a result, or a staged one, that has its dossier.
+
+    `notes` are the dossier's warnings, and `state` is that of the files that the exam was read from or saved to.
+    """
+    if exam.sequences:
+        features = _features_in(result)
+        notes = [*notes, *feature_warnings(features)]
+    else:
+        features = {}
+        notes = [*notes, "It has no features, since it was saved without its aligned images."]
+    with staged_file(result / THUMBNAIL) as staged:
+        _save_thumbnail(exam, staged)
     cells = {column: None if math.isnan(value) else value for column, value in features.items()}
-    write_entry(Entry(_row_of(exam, name, notes), state, source, cells), staged)
+    write_entry(Entry(_row_of(exam, report, result.name, notes), state, source, cells), result)
 
 
-def _row_of(exam: Exam, name: str, notes: list[str]) -> Row:
+def _row_of(exam: Exam, report: Report, name: str, notes: list[str]) -> Row:
     quality = exam.quality()
-    found = exam.measure()
+    found = report.measurements
     warnings = [*exam.warnings, *notes]
-    location = None
-    if any(found.volumes_ml.values()):
-        try:
-            location = region_words(exam.locate().site)
-        except BratsError as error:
-            warnings.append(str(error))
-    hashes = (digest[:_HASH_DIGITS] for digest in exam.run.weights_sha256.values())
+    if report.no_location and any(found.volumes_ml.values()):
+        warnings.append(report.no_location)
     return Row(
         study=name,
         status=status_of(exam, quality),
@@ -54,18 +52,18 @@ def _row_of(exam: Exam, name: str, notes: list[str]) -> Row:
         volumes_ml=found.volumes_ml,
         volumes_are_lower_bounds=bool(exam.run.cut_by),
         side=found.side,
-        location=location,
+        location=region_words(report.location.site) if report.location else None,
         sum_of_products_mm2=found.sum_of_products_mm2,
-        edited_ml=round(exam.changed_ml, 3),
-        model=" ".join([exam.run.model, *hashes]) if exam.run.model else None,
+        edited_ml=round(report.changed_ml, 3),
+        model=model_name(exam.run.model, exam.run.weights_sha256.values()) if exam.run.model else None,
         warnings=tuple(warnings),
     )
 
 
-def _features_in(staged: Path) -> dict[str, float]:
-    if not (staged / layout.FEATURES).is_file():
+def _features_in(result: Path) -> dict[str, float]:
+    if not (result / layout.FEATURES).is_file():
         return {}
-    with (staged / layout.FEATURES).open(encoding="utf-8", newline="") as file:
+    with (result / layout.FEATURES).open(encoding="utf-8", newline="") as file:
         (cells,) = csv.DictReader(file)
     return {column: float(cell or "nan") for column, cell in cells.items()}
 

@@ -47,6 +47,11 @@ def result_names(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.iterdir() if layout.is_result_folder(path))
 
 
+def failure_names(folder: Path) -> list[str]:
+    """Those of the studies that failed before they had a result."""
+    return [path.name.removesuffix(".json") for path in (folder / RECORD).glob("*.json")]
+
+
 def results_or_itself(location: Path) -> list[Path]:
     """A cohort's folder stands for all of its results."""
     if not is_cohort(location):
@@ -82,7 +87,7 @@ def entry_of(result: Path) -> Entry:
 
 def read_entries(folder: Path) -> list[Entry]:
     """Those of all the results and failures in a cohort's folder, by name."""
-    failures = (_read(path, path.name.removesuffix(".json")) for path in (folder / RECORD).glob("*.json"))
+    failures = (_read(_failure_file(folder, name), name) for name in failure_names(folder))
     by_name = {entry.row.study: entry for entry in failures if entry}
     by_name |= {name: entry_of(folder / name) for name in result_names(folder)}
     return [by_name[name] for name in sorted(by_name)]
@@ -116,7 +121,7 @@ def note_failure(folder: Path, name: str, cause: str) -> None:
 
 
 def forget_failure(folder: Path, name: str) -> None:
-    """Once the study has a result."""
+    """Once the study has a result, or has left the cohort."""
     _failure_file(folder, name).unlink(missing_ok=True)
 
 
@@ -132,8 +137,11 @@ def _write(entry: Entry, path: Path) -> None:
 def _read(path: Path, name: str) -> Entry | None:
     """None if it is missing or damaged: all that it holds can be worked out again."""
     try:
-        entry = from_plain(Entry, read_json(path))
+        plain = read_json(path)
+        # These are plain numbers already. To restore each by its type would be most of the time of a rerun.
+        features = dict(plain.pop("features"))
+        entry = from_plain(Entry, plain)
     except (AttributeError, BratsError, KeyError, TypeError, ValueError):
         return None
     # The user may have renamed the folder.
-    return replace(entry, row=replace(entry.row, study=name))
+    return replace(entry, row=replace(entry.row, study=name), features=features)

@@ -1,15 +1,18 @@
 """Saving and refreshing one result of a cohort, without ever writing over a reader's work."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from bratskit.base.errors import BratsError
-from bratskit.base.files import staged_file, staged_folder
+from bratskit.base.files import staged_file
 from bratskit.cohort.describing import describe
-from bratskit.cohort.entries import entry_of, state_of
+from bratskit.cohort.entries import entry_of, is_cohort, state_of
 from bratskit.exam.exam import Exam
 from bratskit.exam.work import ReaderWork
-from bratskit.storage import layout
-from bratskit.storage.result_folder import load_result
+from bratskit.report.report import Report
+from bratskit.segmentation.changes import mask_digest
+from bratskit.storage.dossier import update_dossier, write_dossier
+from bratskit.storage.result_folder import load_mask, load_result
 from bratskit.storage.result_saving import save_edits, save_result
 from bratskit.survival.patient import Patient
 
@@ -18,7 +21,9 @@ def add_result(exam: Exam, result: Path, source: str, brats2023: bool, replaces_
     """Save a study's result. One that is there is replaced only if it is still in the state given."""
 
     def write_the_rest(staged: Path) -> None:
-        describe(exam, staged, result.name, state_of(staged), source)
+        report = exam.report()
+        notes = write_dossier(exam, staged, report=report)
+        describe(exam, report, staged, notes, state_of(staged), source)
         if replaces_state:
             _require_state(result, replaces_state)
 
@@ -36,11 +41,20 @@ def refresh_result(result: Path) -> None:
     state = state_of(result)
     source = entry_of(result).source
     exam = load_result(result)
-    outdated = [layout.FEATURES] if exam.sequences else []
-    if exam.work.wants_survival and exam.work.estimator:
-        outdated.append(layout.SURVIVAL)
-    with staged_folder(result, outdated) as staged:
-        describe(exam, staged, result.name, state, source)
+    report = exam.report()
+    notes = update_dossier(exam, result, report=report, saves_work=False)
+    describe(exam, report, result, notes, state, source)
+
+
+def take_in_report(exam: Exam, report: Report, result: Path, notes: list[str]) -> None:
+    """After a reader has written a member's dossier, so that the next run leaves their report as it is."""
+    if not is_cohort(result.resolve().parent):
+        return
+    state = state_of(result)
+    # Where the mask has been edited since, or its two files disagree, the entry must stay outdated.
+    with suppress(BratsError):
+        if mask_digest(load_mask(result)) == mask_digest(exam.labels):
+            describe(exam, report, result, notes, state, entry_of(result).source)
 
 
 def holds_readers_work(exam: Exam) -> bool:

@@ -8,6 +8,8 @@ from bratskit.analysis.quality import Quality
 from bratskit.exam.exam import Exam
 from bratskit.segmentation.volumes import VOLUME_KEYS, Volumes
 
+_HASH_DIGITS = 8
+
 
 class Status(StrEnum):
     """Where a study stands."""
@@ -28,6 +30,11 @@ def status_of(exam: Exam, quality: Quality | None) -> Status:
     if quality and quality.is_doubtful:
         return Status.CHECK
     return Status.WARNINGS if exam.warnings else Status.OK
+
+
+def model_name(model: str, digests: Iterable[str]) -> str:
+    """A network with the start of its weights' hash, which tells a fine-tuned one from the shipped one."""
+    return " ".join([model, *(digest[:_HASH_DIGITS] for digest in digests)])
 
 
 def volume_cells(volumes_ml: Volumes) -> dict[str, float | None]:

@@ -80,11 +80,16 @@ class CohortRun:
         if not self._studies and not others and not entries.is_cohort(self._folder):
             raise BratsError(f"No study was given, and {self._folder} holds no results.")
         self._check_folder()
+        self._is_whole_cohort = bool(self._studies) and not others
         self.names = [*shard.share_of(self._studies), *shard.share_of(others)]
 
     def outcomes(self) -> Generator[Outcome, None, None]:
         """Do the work, a study at a time. The tables and the page are written even if it is interrupted."""
         (self._folder / entries.RECORD).mkdir(parents=True, exist_ok=True)
+        if self._is_whole_cohort:
+            # A mistyped name, or a study that the user has given up, would otherwise head the tables for good.
+            for name in set(entries.failure_names(self._folder)) - set(self._studies):
+                entries.forget_failure(self._folder, name)
         last_summary = time.monotonic()
         try:
             with closing(pipelined(self.names, self._start, self._finish)) as done:
@@ -105,6 +110,8 @@ class CohortRun:
         taken = [name for name in summary.FILES if (folder / name).exists()]
         if taken and not entries.is_cohort(folder) and not self._overwrite:
             raise BratsError(f"{folder / taken[0]} exists, and no cohort's run wrote it.", OVERWRITE)
+        if entries.is_cohort(folder):
+            summary.check_not_annotated(folder)
         check_writable(folder)
 
     def _start(self, name: str) -> _Task:
@@ -185,12 +192,12 @@ def run_cohort(
         >>> rows[0].status.value, rows[0].warnings
         ('failed', ('missing-study does not exist.',))
     """
+    given = [studies] if isinstance(studies, str | Path) else list(studies)
     loaded = cache(lambda: segmenter or Segmenter())
 
     def exam_of(study: Path) -> Exam:
         return Exam.from_segmentation(loaded().segment(study))
 
-    given = [studies] if isinstance(studies, str | Path) else studies
     for outcome in CohortRun(given, folder, exam_of, Shard(*shard), overwrite, brats2023).outcomes():
         if outcome.problem and outcome.action is not Action.FAILED:
             warnings.warn(f"{outcome.study}: {outcome.problem}", stacklevel=2)

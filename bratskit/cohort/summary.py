@@ -1,6 +1,7 @@
 """A cohort's table, its feature table and its page."""
 
 import os
+import re
 from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
@@ -9,6 +10,7 @@ import jinja2
 
 from bratskit.analysis.quality import DOUBTFUL_BELOW
 from bratskit.base.choices import DISCLAIMER
+from bratskit.base.errors import BratsError
 from bratskit.base.files import staged_file
 from bratskit.cohort.entries import THUMBNAIL, Entry, read_entries
 from bratskit.cohort.row import Row, Status, worst_first
@@ -23,6 +25,7 @@ TABLE = "cohort.csv"
 FEATURES = "features.csv"
 PAGE = "index.html"
 FILES = (TABLE, FEATURES, settings_path(Path(FEATURES)).name, PAGE)
+_COLUMNS = tuple(Row("", Status.OK).cells())
 
 
 def write_summary(folder: Path) -> list[Row]:
@@ -40,6 +43,19 @@ def write_summary(folder: Path) -> list[Row]:
             return worst_first(entry.row for entry in entries)
 
 
+def check_not_annotated(folder: Path) -> None:
+    """Refuse to write the table again if the user has added columns to it."""
+    if not (folder / TABLE).is_file():
+        return
+    header = (folder / TABLE).read_text("utf-8-sig", "replace").partition("\n")[0]
+    # A spreadsheet may have saved it with quotes and another separator.
+    columns = [column.strip('" ') for column in re.split(r"[,;\t]", header)]
+    if added := [column for column in columns if column and column not in _COLUMNS]:
+        raise BratsError(
+            f"{folder / TABLE} has a column of your own, '{added[0]}', which would be lost. Rename the file."
+        )
+
+
 def counted(rows: list[Row]) -> str:
     """As in "12 studies: 1 failed, 2 check, 9 ok"."""
     counts = Counter(row.status for row in rows)
@@ -50,7 +66,7 @@ def counted(rows: list[Row]) -> str:
 def _write(folder: Path, entries: list[Entry]) -> None:
     rows = [entry.row for entry in entries]
     with staged_file(folder / TABLE) as staged:
-        write_csv(staged, [row.cells() for row in rows], Row("", Status.OK).cells())
+        write_csv(staged, [row.cells() for row in rows], _COLUMNS)
     features = [{"study": entry.row.study, **entry.features} for entry in entries if entry.features]
     save_feature_table(folder / FEATURES, features, settings_record(FeatureSettings()))
     with staged_file(folder / PAGE) as staged:

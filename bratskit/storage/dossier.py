@@ -32,17 +32,26 @@ def write_dossier(
 
 
 def update_dossier(
-    exam: Exam, folder: Path, label: str = "", estimator: str | None = None, *, report: Report | None = None
+    exam: Exam,
+    folder: Path,
+    label: str = "",
+    estimator: str | None = None,
+    *,
+    report: Report | None = None,
+    saves_work: bool = True,
 ) -> list[str]:
-    """As `write_dossier`, in the folder that the exam was read from. The reader's work is kept for next time."""
+    """As `write_dossier`, in the folder that the exam was read from. `saves_work` stores the reader's work as well."""
     pdf = folder / layout.REPORT_PDF
     is_users_pdf = pdf.is_file() and not is_own_pdf(pdf)
     outdated = [] if is_users_pdf else [layout.REPORT_PDF]
+    if exam.sequences:
+        outdated.append(layout.FEATURES)
     # An earlier estimate goes only where the same patient's mask no longer allows one.
     if exam.work.wants_survival and (estimator or exam.work.estimator):
         outdated.append(layout.SURVIVAL)
     with staged_folder(folder, outdated) as staged:
-        write_reader_files(exam, staged)
+        if saves_work:
+            write_reader_files(exam, staged)
         warnings = write_dossier(exam, staged, label, estimator, report=report)
         if is_users_pdf:
             (staged / layout.REPORT_PDF).unlink(missing_ok=True)

@@ -110,6 +110,46 @@ def test_an_edit_reaches_the_tables_and_survives_even_overwrite(cohort, study_fo
     assert (result / "report.html").read_bytes() != report
 
 
+def test_a_readers_own_report_is_not_written_again_until_the_mask_changes(cohort):
+    result = cohort / "case"
+    assert run_here("report", result, "--age", 61, "--label", "Case 12") == 0
+    assert actions([], cohort) == {"case": "skipped"}
+    assert "Case 12" in (result / "report.html").read_text("utf-8")
+
+    (result / "report.pdf").write_text("the user's own")
+    erase_edema(result)
+    work = (result / "reader.json").stat().st_mtime_ns
+    assert actions([], cohort) == {"case": "refreshed"}
+    assert (result / "report.pdf").read_text() == "the user's own"
+    assert (result / "reader.json").stat().st_mtime_ns == work
+    assert not (result / "survival.json").exists()
+
+
+def test_a_failure_stays_in_the_table_until_the_whole_cohort_is_run_without_it(cohort, study_folder, tmp_path):
+    actions([tmp_path / "mistyped"], cohort)
+    actions([tmp_path / "later"], cohort)
+    assert list(table(cohort / "cohort.csv")) == ["case", "later", "mistyped"]
+    actions([study_folder, tmp_path / "later"], cohort)
+    assert list(table(cohort / "cohort.csv")) == ["case", "later"]
+
+
+def test_notes_that_were_added_to_the_table_are_not_written_over(cohort):
+    header, row = (cohort / "cohort.csv").read_text("utf-8").splitlines()
+    (cohort / "cohort.csv").write_text(f"{header.replace(',', ';')}\n", "utf-8-sig")
+    actions([], cohort)
+    (cohort / "cohort.csv").write_text(f"{header},My notes\n{row},motion\n", "utf-8")
+    with pytest.raises(bratskit.BratsError, match="a column of your own, 'My notes'"):
+        actions([], cohort)
+    assert table(cohort / "cohort.csv")["case"]["My notes"] == "motion"
+
+
+def test_a_rerun_with_another_network_says_that_it_changed_nothing(cohort, study_folder, capfd):
+    assert run_here("run", study_folder, "-o", cohort, "--model", "unet3d", "--device", "cpu") == 0
+    assert "warning" not in capfd.readouterr().err
+    assert run_here("run", study_folder, "-o", cohort, "--model", "unet2d", "--device", "cpu") == 0
+    assert "1 finished result(s) come from another network" in capfd.readouterr().err
+
+
 def test_every_kind_of_a_readers_work_counts(exam):
     assert not results.holds_readers_work(exam)
     assert not results.holds_readers_work(replace(exam, patient=bratskit.Patient(52)))  # As DICOM gives it.
