@@ -1,11 +1,9 @@
-"""index.html in a real browser, which is told to use no network."""
+"""index.html in a real browser."""
 
 import html
 import json
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -15,13 +13,9 @@ import pytest
 from bratskit.cohort.entries import note_failure
 from bratskit.cohort.row import Status
 from bratskit.cohort.summary import write_summary
+from Testing.support.browser import BROWSER, browse
 from Testing.support.cohorts import add_copy
 
-_BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-_FLAGS = [
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync", "--window-size=1400,1200"),
-]
 _ODD_NAME = '<img src=x onerror=alert(1)> "Fäll" #1 & 50%?'
 _USER = """
 <script>
@@ -37,7 +31,7 @@ addEventListener("load", () => {
 """
 
 
-@pytest.mark.skipif(not _BROWSER, reason="needs Chromium on the PATH")
+@pytest.mark.skipif(not BROWSER, reason="needs Chromium on the PATH")
 def test_the_page_is_worst_first_sorts_and_leads_to_each_report(cohort, tmp_path):
     case = cohort / "case"
     add_copy(case, cohort, "10", quality=0.2, status=Status.REVIEWED, volumes_ml={"whole": 100.0})
@@ -50,9 +44,7 @@ def test_the_page_is_worst_first_sorts_and_leads_to_each_report(cohort, tmp_path
     # The load event waits only for pictures that are not lazy.
     page.write_text(page.read_text("utf-8").replace(' loading="lazy"', "") + _USER, "utf-8")
 
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    line = [_BROWSER, *_FLAGS, *as_root, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", page.as_uri()]
-    dom = subprocess.run(line, capture_output=True, encoding="utf-8", check=True, timeout=180).stdout
+    dom = browse(page, "--dump-dom")
     seen = json.loads(html.unescape(re.search("<title>(.*)</title>", dom)[1]))
 
     assert seen["first"] == ["lost", _ODD_NAME, "9", "10"]
