@@ -6,14 +6,18 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import IO, Any
 
 import pydicom
+from pydicom.dataelem import RawDataElement
 from pydicom.dataset import Dataset
 from pydicom.multival import MultiValue
+from pydicom.tag import Tag
 from pydicom.uid import UID
 
 from bratskit.base.errors import BratsError
+from bratskit.study.dicom.skimming import MAGIC, PREAMBLE_BYTES, skim
 from bratskit.study.files import StudyFile, path_of
 from bratskit.study.inventory import Visit
 
@@ -21,7 +25,6 @@ from bratskit.study.inventory import Visit
 warnings.filterwarnings("ignore", module="pydicom")
 
 # Files are told by content, since PACS exports have any extension or none: a preamble, or a bare first group.
-_MAGIC_OFFSET = 128
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
 _INDEX_FILES = ("DICOMDIR", "DIRFILE", "LOCKFILE")
 _AGE = re.compile(r"(\d{1,3})([DWMY])")
@@ -36,14 +39,18 @@ _SERIES_KEYWORDS = [
     *("SOPClassUID", "SeriesNumber", "SeriesDescription", "ProtocolName", "Modality", "MRAcquisitionType"),
     *("AcquisitionTime", "AcquisitionDateTime", "SeriesTime", "ContrastBolusAgent", "ContrastBolusAgentSequence"),
     *("RepetitionTime", "InversionTime", "FlipAngle", "ScanningSequence", "EchoPlanarPulseSequence"),
-    *("EchoPulseSequence", "SamplesPerPixel", "PhotometricInterpretation", "Manufacturer"),
+    *("EchoPulseSequence", "Manufacturer", "SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"),
 ]
-_FRAME_KEYWORDS = [
+# These are asked of every slice, and read the same in any character set.
+_SLICE_KEYWORDS = [
     *("SeriesInstanceUID", "SOPInstanceUID", "InstanceNumber", "ImageType", "EchoTime", "Rows", "Columns"),
     *("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing", "RescaleSlope", "RescaleIntercept"),
-    *("NumberOfFrames", "SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"),
+    *("NumberOfFrames", "SamplesPerPixel", "PhotometricInterpretation"),
+    *("BitsAllocated", "BitsStored", "PixelRepresentation"),
 ]
-_TAGS = [pydicom.tag.Tag(keyword) for keyword in _SERIES_KEYWORDS + _FRAME_KEYWORDS]
+_SLICE_TAGS = {keyword: Tag(keyword) for keyword in _SLICE_KEYWORDS}
+_TAGS = frozenset(int(Tag(keyword)) for keyword in _SERIES_KEYWORDS + _SLICE_KEYWORDS)
+_PER_FRAME = Tag("PerFrameFunctionalGroupsSequence")
 _GROUPS = {
     "ImagePositionPatient": ("PlanePositionSequence", "ImagePositionPatient"),
     "ImageOrientationPatient": ("PlaneOrientationSequence", "ImageOrientationPatient"),
@@ -76,12 +83,19 @@ def parsing() -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One slice: a classic file, or one frame of an enhanced one. An attribute that cannot be parsed is empty."""
+    """One slice: a classic file, or one frame of an enhanced one. An attribute that cannot be parsed is empty.
+
+    `header_bytes` is how far into the file its header reaches.
+    """
 
     path: StudyFile
     header: Dataset
     index: int
+    is_enhanced: bool
+    transfer_syntax: str
+    header_bytes: int
     _parsed: dict[str, tuple[Any, ...]] = field(default_factory=dict, repr=False)
+    _numbers: dict[str, tuple[float, ...]] = field(default_factory=dict, repr=False)
 
     def values(self, keyword: str) -> tuple[Any, ...]:
         """An attribute by its classic name, wherever an enhanced file keeps it."""
@@ -94,22 +108,24 @@ class Frame:
         return self._parsed[keyword]
 
     def _value(self, keyword: str) -> Any:
-        if keyword in _GROUPS and "PerFrameFunctionalGroupsSequence" in self.header:
+        if self.is_enhanced and keyword in _GROUPS:
             group, inner = _GROUPS[keyword]
             per_frame = self.header.PerFrameFunctionalGroupsSequence[self.index]
             for groups in (per_frame, *self.header.get("SharedFunctionalGroupsSequence", ())):
                 if groups.get(group) and inner in groups[group][0]:
                     return groups[group][0][inner].value
-        return self.header.get(keyword)
+        if keyword not in _SLICE_TAGS:
+            return self.header.get(keyword)
+        element = self.header.get_item(_SLICE_TAGS[keyword])
+        if isinstance(element, RawDataElement):
+            return _converted(element._replace(value_tell=0))
+        return element.value if element else None
 
     def numbers(self, keyword: str) -> tuple[float, ...]:
         """Also where they were written as text or with decimal commas. Empty unless every one is a number."""
-        texts = [text for value in self.values(keyword) for text in str(value).split("\\")]
-        try:
-            numbers = tuple(float(text.replace(",", ".")) for text in texts)
-        except ValueError:
-            return ()
-        return numbers if all(math.fabs(number) < _LARGEST_NUMBER for number in numbers) else ()
+        if keyword not in self._numbers:
+            self._numbers[keyword] = _as_numbers(self.values(keyword))
+        return self._numbers[keyword]
 
     def number(self, keyword: str, default: float = 0.0) -> float:
         return next(iter(self.numbers(keyword)), default)
@@ -155,12 +171,27 @@ class Frame:
         return years if years > 0 else None
 
 
+@lru_cache(maxsize=256)
+def _converted(element: RawDataElement) -> Any:
+    """The slices of a series share most of their values, and pydicom is slow to convert them."""
+    return Dataset({element.tag: element})[element.tag].value
+
+
 def _as_tuple(value: Any) -> tuple[Any, ...]:
     if isinstance(value, bytes):
         value = value.decode("latin-1").strip(" \0")
     if value is None or value == "":
         return ()
     return tuple(value) if isinstance(value, list | MultiValue) else (value,)
+
+
+def _as_numbers(values: tuple[Any, ...]) -> tuple[float, ...]:
+    texts = [text for value in values for text in str(value).split("\\")]
+    try:
+        numbers = tuple(float(text.replace(",", ".")) for text in texts)
+    except ValueError:
+        return ()
+    return numbers if all(math.fabs(number) < _LARGEST_NUMBER for number in numbers) else ()
 
 
 def is_dicom(file: StudyFile) -> bool:
@@ -170,11 +201,11 @@ def is_dicom(file: StudyFile) -> bool:
 
 
 def _begins_as_dicom(stream: IO[bytes], file: StudyFile) -> bool:
-    start = stream.read(_MAGIC_OFFSET + 4)
+    start = stream.read(PREAMBLE_BYTES + len(MAGIC))
     stream.seek(0)
     path = path_of(file)
     is_stub = not start and path.suffix.lower() in ("", ".dcm", ".ima")
-    looks_right = start[_MAGIC_OFFSET:] == b"DICM" or start[:2] in _FIRST_GROUPS or is_stub
+    looks_right = start[PREAMBLE_BYTES:] == MAGIC or start[:2] in _FIRST_GROUPS or is_stub
     return looks_right and path.stem.upper() not in _INDEX_FILES
 
 
@@ -183,12 +214,27 @@ def read_frames(file: StudyFile) -> Iterator[Frame]:
     with parsing(), file.open("rb") as stream:
         if not _begins_as_dicom(stream, file):
             return
-        header = pydicom.dcmread(stream, stop_before_pixels=True, force=True, specific_tags=_TAGS)
-        count = len(header.get("PerFrameFunctionalGroupsSequence", ())) or 1
-        # Reports, plans and a maker's raw data rightly have no columns.
-        kind = UID(header.get("SOPClassUID") or "")
-        holds_no_image = kind.is_private or (kind.type == "SOP Class" and "Image" not in kind.name)
-        if not header.get("Columns") and not (kind and holds_no_image and "SeriesInstanceUID" in header):
+        header, syntax = _read_header(stream)
+        count = len(header[_PER_FRAME].value) if _PER_FRAME in header else 0
+        frames = [Frame(file, header, index, count > 0, syntax, stream.tell()) for index in range(count or 1)]
+        if not frames[0].number("Columns") and not _is_no_image(header):
             raise EOFError("the header ends before it describes its image")
-    for index in range(count):
-        yield Frame(file, header, index)
+    yield from frames
+
+
+def _read_header(stream: IO[bytes]) -> tuple[Dataset, str]:
+    """The elements that we use, and the transfer syntax."""
+    if skimmed := skim(stream, _TAGS):
+        elements, syntax = skimmed
+        return Dataset(dict(elements)), syntax
+    stream.seek(0)
+    header = pydicom.dcmread(stream, stop_before_pixels=True, force=True, specific_tags=list(_TAGS))
+    return header, str(header.file_meta.get("TransferSyntaxUID"))
+
+
+def _is_no_image(header: Dataset) -> bool:
+    """Reports, plans and a maker's raw data rightly have no columns."""
+    kind = UID(header.get("SOPClassUID") or "")
+    if not kind or "SeriesInstanceUID" not in header:
+        return False
+    return kind.is_private or (kind.type == "SOP Class" and "Image" not in kind.name)

@@ -3,7 +3,38 @@
 import numpy as np
 from pydicom.dataset import Dataset
 from pydicom.encaps import generate_frames
-from pydicom.uid import JPEGExtended12Bit
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian, JPEGExtended12Bit
+
+from bratskit.study.dicom.headers import Frame
+
+_PIXEL_DATA_TAG = b"\xe0\x7f\x10\x00"
+# How many bytes an element has before its value. The last four are the value's length.
+_LEAD_BYTES: dict[str, int] = {ImplicitVRLittleEndian: 8, ExplicitVRLittleEndian: 12}
+_WORD_BITS = 16
+
+
+def plain_words(frame: Frame) -> np.ndarray | None:
+    """The stored values of the frame's file, if they follow its header as uncompressed 16-bit grey values.
+
+    Most scanners write that form. pydicom would parse the whole header once more to reach them.
+    """
+    lead_bytes = _LEAD_BYTES.get(frame.transfer_syntax)
+    unused_bits = _WORD_BITS - int(frame.number("BitsStored"))
+    is_grey = frame.text("PhotometricInterpretation") == "MONOCHROME2" and frame.number("SamplesPerPixel") == 1
+    is_words = frame.number("BitsAllocated") == _WORD_BITS and 0 <= unused_bits < _WORD_BITS
+    word_type = {0: "<u2", 1: "<i2"}.get(int(frame.number("PixelRepresentation", -1)))
+    if not (lead_bytes and is_grey and is_words and word_type):
+        return None
+    with frame.path.open("rb") as stream:
+        stream.seek(frame.header_bytes)
+        content = stream.read()
+    count = int(frame.number("Rows") * frame.number("Columns") * frame.number("NumberOfFrames", 1))
+    stated_bytes = int.from_bytes(content[lead_bytes - 4 : lead_bytes], "little")
+    if not content.startswith(_PIXEL_DATA_TAG) or stated_bytes != 2 * count:
+        return None
+    words = np.frombuffer(content, word_type, count, lead_bytes)
+    # The unused bits may hold anything, and a negative number needs its sign in them.
+    return words << unused_bits >> unused_bits
 
 
 def grey_values(dataset: Dataset) -> np.ndarray:

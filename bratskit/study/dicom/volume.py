@@ -10,7 +10,7 @@ from pydicom.uid import ImplicitVRLittleEndian
 from bratskit.base.errors import BratsError
 from bratskit.spatial.geometry import Grid
 from bratskit.study.dicom.headers import DamagedFileError, Frame, parsing
-from bratskit.study.dicom.pixels import grey_values
+from bratskit.study.dicom.pixels import grey_values, plain_words
 from bratskit.study.dicom.series import Series
 from bratskit.study.files import StudyFile
 from bratskit.study.limits import check_voxel_count, refuse_shear
@@ -98,20 +98,26 @@ def read_series(series: Series) -> sitk.Image:
     for z, frame in enumerate(frames):
         slices_of[frame.path].append(z)
 
-    voxels = np.empty(grid.shape, np.float32)
-    for file, slices in slices_of.items():
+    planes = {}
+    for slices in slices_of.values():
+        first = frames[slices[0]]
         try:
             with parsing():
-                pixels = _pixels(file).reshape(-1, *grid.shape[1:])
-                for z in slices:
-                    voxels[z] = _rescaled(pixels[frames[z].index], frames[z])
+                stored = _stored_values(first).reshape(-1, *grid.shape[1:])
+                planes |= {z: _rescaled(stored[frames[z].index], frames[z]) for z in slices}
         except DamagedFileError as error:
-            number = int(frames[slices[0]].number("InstanceNumber", slices[0] + 1))
+            number = int(first.number("InstanceNumber", slices[0] + 1))
             raise BratsError(
                 f"Image {number} of {series.name} is truncated, damaged or compressed in a form that cannot be read. "
                 "Export the series again."
             ) from error
-    return grid.image(voxels)
+    # Popping lets go of the planes before the image takes its own copy.
+    return grid.image(np.stack([planes.pop(z) for z in range(len(frames))]))
+
+
+def _stored_values(frame: Frame) -> np.ndarray:
+    words = plain_words(frame)
+    return _pixels(frame.path) if words is None else words
 
 
 def _pixels(file: StudyFile) -> np.ndarray:
@@ -126,4 +132,7 @@ def _rescaled(pixels: np.ndarray, frame: Frame) -> np.ndarray:
         raise ValueError("the scale is not a number")
     # Some writers put a slope of zero for none.
     slope = frame.number("RescaleSlope") or 1
-    return pixels * np.float32(slope) + np.float32(frame.number("RescaleIntercept"))
+    intercept = frame.number("RescaleIntercept")
+    if slope == 1 and intercept == 0:
+        return pixels
+    return pixels.astype(np.float32) * np.float32(slope) + np.float32(intercept)
