@@ -9,6 +9,7 @@ import time
 from argparse import ArgumentParser
 from collections import Counter
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import SimpleITK as sitk
@@ -25,6 +26,7 @@ from training.cases import find_cases
 
 KINDS = {"moved": 0.55, "slab": 0.25, "in place": 0.2}
 SLAB_REFERENCES = 0.1
+MIRRORED_SHARE = 0.3
 CLOSE_MM = 1.5
 FAR_MM = 4
 
@@ -90,10 +92,9 @@ def try_impostor(prepared, image, row):
 
 
 def trial(cases, seed):
-    random = np.random.default_rng(seed)
     earlier = {}
-    for index in random.permutation(len(cases)):
-        case = cases[index]
+    for case in cases:
+        random = np.random.default_rng([seed, crc32(case.name.encode())])
         images = case.study().images
         has_skull = not Scan.of(images["t1ce"], "").is_plainly_brain
         row = {"case": case.name, "skull": has_skull}
@@ -105,7 +106,7 @@ def trial(cases, seed):
         earlier[has_skull] = (case.patient, impostor)
         if prepared and patient != case.patient:
             yield try_impostor(prepared, stranger, row | {"kind": "another head"})
-        if prepared and index % 2:
+        if prepared and random.random() < MIRRORED_SHARE:
             yield try_impostor(prepared, mirrored(impostor), row | {"kind": "mirrored"})
 
 
