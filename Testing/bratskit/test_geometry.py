@@ -32,6 +32,15 @@ def test_new_spacing_keeps_the_centre_and_orientation_keeps_the_corners(grid):
     assert np.sort(turned.corners(), axis=0) == pytest.approx(np.sort(grid.corners(), axis=0))
 
 
+@given(grids(), st.sampled_from(["LPS", "RAS", "PIL", "SLA"]))
+def test_reordered_axes_agree_with_itk(grid, orientation):
+    image = grid.image(np.random.default_rng(0).random(grid.shape))
+    ours = oriented(image, orientation)
+    theirs = sitk.DICOMOrient(image, orientation)
+    assert Grid.of(ours).matches(Grid.of(theirs))
+    assert np.array_equal(sitk.GetArrayViewFromImage(ours), sitk.GetArrayViewFromImage(theirs))
+
+
 @given(st.lists(st.tuples(*[st.integers(0, 11)] * 3), min_size=1, max_size=5))
 def test_bounding_box_is_tight(points):
     mask = np.zeros((12, 12, 12), bool)

@@ -5,7 +5,6 @@ The squared correlations of the patches therefore say how well the images lie on
 """
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from bratskit.preprocessing.sampling import Volume
 
@@ -32,7 +31,10 @@ def shifts(offsets: np.ndarray) -> np.ndarray:
 
 def turns(rotation_vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Poses (n, 4, 4) that rotate about the centre."""
-    rotations = Rotation.from_rotvec(rotation_vectors).as_matrix()
+    # Rodrigues' formula. Importing scipy's takes as long as aligning a sequence.
+    angles = np.linalg.norm(rotation_vectors, axis=1)[:, None, None]
+    cross = np.cross(np.eye(3), rotation_vectors[:, None])
+    rotations = np.eye(3) + np.sinc(angles / np.pi) * cross + np.sinc(angles / (2 * np.pi)) ** 2 / 2 * cross @ cross
     poses = shifts(centre - rotations @ centre)
     poses[:, :3, :3] = rotations
     return poses

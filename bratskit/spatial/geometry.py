@@ -191,5 +191,24 @@ def labels_on(labels: sitk.Image, grid: Grid) -> sitk.Image:
 
 def oriented(image: sitk.Image, orientation: str = "LPS") -> sitk.Image:
     """The same voxels, with the axes reordered and flipped to lie nearest to an orientation."""
-    current = sitk.DICOMOrientImageFilter.GetOrientationFromDirectionCosines(image.GetDirection())
-    return image if current == orientation else sitk.DICOMOrient(image, orientation)
+    if sitk.DICOMOrientImageFilter.GetOrientationFromDirectionCosines(image.GetDirection()) == orientation:
+        return image
+    # ITK's filter is slow on large images, so it only shows on a single voxel where the axes go.
+    grid = Grid.of(image)
+    turned = Grid.of(sitk.DICOMOrient(grid.place(sitk.Image(1, 1, 1, sitk.sitkUInt8)), orientation))
+    steps = np.rint(np.linalg.solve(grid.affine, turned.affine)[:3, :3]).astype(int)
+    is_flipped = steps.sum(1) < 0
+    affine = turned.affine.copy()
+    affine[:3, 3] = grid.points((np.array(grid.size) - 1) * is_flipped)
+    flipped = np.flip(sitk.GetArrayViewFromImage(image), 2 - np.flatnonzero(is_flipped))
+    voxels = _contiguous(flipped.transpose(2 - np.abs(steps).argmax(0)[::-1]))
+    return Grid(voxels.shape[::-1], affine).image(voxels)
+
+
+def _contiguous(view: np.ndarray) -> np.ndarray:
+    """A transposed volume in its own order. Plane by plane, the copy stays within the processor's cache."""
+    voxels = np.empty(view.shape, view.dtype)
+    across = int(np.abs(view.strides[:2]).argmax())
+    for source, target in zip(np.moveaxis(view, across, 0), np.moveaxis(voxels, across, 0), strict=True):
+        target[...] = source.copy(order="K")
+    return voxels
