@@ -1,6 +1,7 @@
 """Gathering what an exam's report says."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -37,9 +38,16 @@ def report_of(
     if estimator:
         # A signature does not cover the estimate of another model.
         exam = exam.with_work(estimator=Estimator.named(str(estimator)))
+    found = exam.measure()
+    if course:
+        # A timeline sets the basis and the targets of its exams as a reader would.
+        found = replace(found, targets_by_hand=course.are_targets_by_hand)
+    is_after_surgery = bool(found.cavity_ml or _follows_surgery(exam) or (course and course.is_after_surgery))
     estimate = None
     no_estimate = ""
-    if exam.work.wants_survival:
+    if exam.work.wants_survival and is_after_surgery:
+        no_estimate = "No survival estimate: the model knows only scans from before surgery."
+    elif exam.work.wants_survival:
         try:
             estimate = exam.survival(estimator=estimator)
         except BratsError as error:
@@ -61,9 +69,10 @@ def report_of(
         warnings=exam.warnings,
         changed_ml=exam.changed_ml,
         reviewed=exam.reviewed,
-        quality=exam.quality(),
-        measurements=exam.measure(),
-        is_basis_by_hand=exam.work.measuring.basis is not None,
+        is_after_surgery=is_after_surgery,
+        quality=None if is_after_surgery else exam.quality(),
+        measurements=found,
+        is_basis_by_hand=course.is_basis_by_hand if course else exam.work.measuring.basis is not None,
         location=location,
         no_location=no_location,
         planning=plan_lines(exam),
@@ -76,6 +85,10 @@ def report_of(
         dicom_link=exam.dicom_link,
         structures=partial(_tumor_structures, exam),
     )
+
+
+def _follows_surgery(exam: Exam) -> bool:
+    return any(exam.date and day < exam.date for day in exam.work.treatment.surgeries)
 
 
 def _drawn_plan(exam: Exam) -> Plan | None:

@@ -11,6 +11,7 @@ from bratskit.rendering.slices import View
 TEXT_COLOUR = (240, 240, 240)
 CALIPER_COLOUR = (0, 220, 255)
 PATH_COLOUR = (255, 150, 0)
+_PLATE_COLOUR = (0, 0, 0, 170)
 EDGE_LETTERS = {Plane.AXIAL: "RL", Plane.CORONAL: "RL", Plane.SAGITTAL: "AP"}
 # A picture is printed about 58 mm wide, where text of this share of its side is 8 pt.
 _TEXT_SHARE_OF_SIDE = 1 / 21
@@ -30,9 +31,12 @@ class Caliper:
 def write(
     picture: Image.Image, position: tuple[float, float], text: str, anchor: str, colour: tuple[int, ...] = TEXT_COLOUR
 ) -> None:
-    """Text with a dark edge, so that it can be read on bright tissue."""
+    """Text on a dark plate, so that it can be read on bright tissue."""
     font = ImageFont.load_default(round(_text_pixels(picture)))
-    ImageDraw.Draw(picture).text(position, text, colour, font, anchor, stroke_width=2, stroke_fill="black")
+    draw = ImageDraw.Draw(picture, "RGBA")
+    gap = round(_text_pixels(picture) / 6)
+    draw.rounded_rectangle(draw.textbbox(position, text, font, anchor, stroke_width=gap), gap, _PLATE_COLOUR)
+    draw.text(position, text, colour, font, anchor)
 
 
 def mark_directions(picture: Image.Image, letters: str, caption: str) -> None:

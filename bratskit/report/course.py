@@ -15,6 +15,10 @@ class Course:
         impression: The verdict with its reason, in a sentence or two. It opens the drafted impression.
         sections: The tables, charts and pictures that follow page one.
         lesion_numbers: The timeline's number of each lesion, by its number in the exam's own measurements.
+        new_lesions: The timeline's numbers of those that are new. The key images show them, as far as there is room.
+        is_basis_by_hand: Whether a reader chose the kind of lesion on any exam, and not the timeline by its rules.
+        are_targets_by_hand: The same of the targets.
+        is_after_surgery: Whether a resection lies before this exam, marked or only suspected.
     """
 
     compared_with: str
@@ -22,3 +26,7 @@ class Course:
     impression: str
     sections: tuple[Section, ...] = ()
     lesion_numbers: dict[int, int] = field(default_factory=dict)
+    new_lesions: tuple[int, ...] = ()
+    is_basis_by_hand: bool = False
+    are_targets_by_hand: bool = False
+    is_after_surgery: bool = False

@@ -36,9 +36,10 @@ def detail_sections(report: Report) -> tuple[Section, ...]:
 
 
 def listed_lesions(report: Report) -> list[int]:
-    """The numbers of the largest lesions and of every target."""
+    """The numbers of the largest lesions and of every target, in the order of their numbers in the report."""
     found = report.measurements
-    return [n for n in range(1, len(found.lesions) + 1) if n <= _LESIONS_LISTED or n in found.targets]
+    numbers = [n for n in range(1, len(found.lesions) + 1) if n <= _LESIONS_LISTED or n in found.targets]
+    return sorted(numbers, key=report.lesion_number)
 
 
 def _volumes(report: Report) -> list[Block]:
@@ -49,7 +50,7 @@ def _volumes(report: Report) -> list[Block]:
     }
     if found.cavity_ml:
         cells["Cavity"] = volume_words(found.cavity_ml)
-    note = "The tumor core is all but the edema or infiltration; the whole tumor includes that too."
+    note = "The tumor core is the whole tumor without the edema or infiltration."
     return [Table(tuple(cells), (tuple(cells.values()),)), Text((note,), Tone.NOTE)]
 
 
@@ -97,7 +98,7 @@ def _location(report: Report) -> tuple[Block, ...]:
     overview = Pictures(tuple(pictures), len(Plane), caption)
     if not report.location:
         return (overview,)
-    described = ("Described", REGION_NAMES[report.location.region])
+    described = ("Part described", REGION_NAMES[report.location.region])
     return (Facts((described, *report.location.facts())), Text((ATLAS_NOTE,), Tone.NOTE), overview)
 
 
@@ -119,7 +120,7 @@ def _survival(report: Report) -> tuple[Block, ...]:
     if not estimate:
         return (Text((report.no_estimate,)),) if report.no_estimate else ()
     chart = Chart(survival_svg(estimate), "The share alive, by days from surgery", width_mm=115)
-    return (Facts(tuple(describe_estimate(estimate).items())), chart)
+    return (chart, Facts(tuple(describe_estimate(estimate).items())))
 
 
 def _methods(report: Report) -> tuple[Block, ...]:

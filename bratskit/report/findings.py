@@ -6,7 +6,7 @@ from bratskit.analysis.measurements import Measurements
 from bratskit.anatomy.wording import NOTABLE_SHIFT_MM, listed, region_words, shift_words
 from bratskit.base.choices import Basis, DiameterKind
 from bratskit.report.report import Report
-from bratskit.report.wording import BASIS_WORDS, area_words, counted, sentence, size_words, volume_words
+from bratskit.report.wording import BASIS_WORDS, area_words, sentence, size_words, volume_words
 from bratskit.segmentation.labels import Label
 
 NO_TUMOR = "No tumor was outlined."
@@ -38,7 +38,7 @@ def draft_impression(report: Report) -> list[str]:
     if not _has_tumor(found):
         return [*verdict, f"{NO_TUMOR} This does not rule one out."]
 
-    sentences = [_tumor_in_brief(report)]
+    sentences = [*_tumor_in_brief(report), *_new_in_brief(report)]
     if whole_ml := found.volumes_ml["whole"]:
         sentences.append(_extent_in_brief(found, volume_words(whole_ml, bool(report.run.cut_by))))
     if report.location and abs(report.location.leftward_shift_mm) >= NOTABLE_SHIFT_MM:
@@ -46,27 +46,46 @@ def draft_impression(report: Report) -> list[str]:
     return [*verdict, " ".join(map(sentence, sentences))]
 
 
-def _extent_in_brief(found: Measurements, whole: str) -> str:
-    enhancing_ml = found.volumes_ml["enhancing"]
-    if not enhancing_ml:
-        return f"its volume is {whole}"
-    if found.basis is Basis.FLAIR:
-        return f"its volume is {whole}, of which {volume_words(enhancing_ml)} enhances"
-    return f"with the T2/FLAIR abnormality around it, it measures {whole}"
-
-
-def _tumor_in_brief(report: Report) -> str:
+def _tumor_in_brief(report: Report) -> list[str]:
     found = report.measurements
     place = region_words(report.location.site) if report.location else _SIDE_WORDS.get(found.side or "", "")
-    tumor = f"{place} {_kind_of_tumor(found)}".strip()
-    if not found.drawn:
-        return tumor
-    basis = found.lesions[found.drawn[0] - 1].basis
-    lesions = [lesion for lesion in found.lesions if lesion.basis is basis]
-    size = size_words(max(lesions, key=lambda lesion: lesion.product_mm2))
+    kind = _kind_of_tumor(found)
+    tumor = f"{place} {kind}".strip()
+    if not found.lesions:
+        return [tumor]
+    basis = found.lesions[found.drawn[0] - 1 if found.drawn else 0].basis
+    numbers = [number for number, lesion in enumerate(found.lesions, 1) if lesion.basis is basis]
+    largest = _largest_of(found, numbers)
+    size = size_words(found.lesions[largest - 1])
     if report.run.cut_by:
         size = f"at least {size}"
-    return f"{tumor} in {len(lesions)} lesions, the largest {size}" if len(lesions) > 1 else f"{tumor} of {size}"
+    if len(numbers) == 1:
+        return [f"{tumor} of {size}"]
+    if len({lesion_place(report, number) for number in numbers}) == 1:
+        return [f"{tumor} in {len(numbers)} lesions", f"the largest measures {size}"]
+    return [f"{kind} in {len(numbers)} lesions", f"the largest ({lesion_place(report, largest)}) measures {size}"]
+
+
+def _new_in_brief(report: Report) -> list[str]:
+    new = [str(number) for number in sorted(report.course.new_lesions)] if report.course else []
+    if len(new) > _MOST_DESCRIBED:
+        return [f"{len(new)} lesions are new"]
+    if len(new) > 1:
+        return [f"lesions {listed(new)} are new"]
+    return [f"lesion {number} is new" for number in new]
+
+
+def _extent_in_brief(found: Measurements, whole: str) -> str:
+    enhancing_ml = found.volumes_ml["enhancing"]
+    if enhancing_ml and found.basis is Basis.FLAIR:
+        return f"the volume is {whole}, of which {volume_words(enhancing_ml)} enhances"
+    if enhancing_ml and found.volumes_ml["edema"]:
+        return f"with the surrounding {EDEMA_WORDS.lower()}, the volume is {whole}"
+    return f"the volume is {whole}"
+
+
+def _largest_of(found: Measurements, numbers: Collection[int]) -> int:
+    return max(numbers, key=lambda number: found.lesions[number - 1].product_mm2)
 
 
 def volume_headings(found: Measurements) -> dict[str, str]:
@@ -130,12 +149,14 @@ def _other_lesions(report: Report, described: Collection[int]) -> list[str]:
     others = [number for number in range(1, len(found.lesions) + 1) if number not in described]
     if not others:
         return []
-    largest = max(others, key=lambda number: found.lesions[number - 1].product_mm2)
+    largest = _largest_of(found, others)
     size = size_words(found.lesions[largest - 1])
     which = f"lesion {report.lesion_number(largest)} ({lesion_place(report, largest)}, {size})"
+    if not described:
+        return [f"There are {len(others)} lesions, and none is measurable by RANO 2.0. The largest is {which}."]
     if len(others) == 1:
         return [f"There is one more, {which}, which is not a target."]
-    return [f"{counted(len(others), 'other lesion')} are not targets; the largest is {which}."]
+    return [f"There are {len(others)} more lesions, which are not targets. The largest is {which}."]
 
 
 def _sums(found: Measurements) -> list[str]:
@@ -145,7 +166,7 @@ def _sums(found: Measurements) -> list[str]:
         f"{area_words(mm2)} ({BASIS_WORDS[basis]})" if len(found.sums_mm2) > 1 else area_words(mm2)
         for basis, mm2 in found.sums_mm2.items()
     ]
-    return [f"The sum of the targets' products of diameters is {listed(sums)}."]
+    return [f"The sum of the products of the targets' diameters is {listed(sums)}."]
 
 
 def _chosen_by_hand(report: Report) -> list[str]:

@@ -15,6 +15,7 @@ from bratskit.segmentation.naming import namings
 
 ATLAS_CAVEAT = "Lobes, functional areas and tracts are those of an atlas of healthy people, not this patient's own."
 _DOUBTFUL = "The automatic outline may well be wrong, and is not marked as reviewed. Check it before using a number."
+_AFTER_SURGERY = "The automatic outline is made for scans before surgery. Review it before using a number."
 _TITLE = "Brain MRI: tumor report"
 
 
@@ -52,8 +53,11 @@ def outline_words(report: Report) -> str:
 
 def outline_warnings(report: Report) -> list[str]:
     """What to know before relying on the numbers. A review answers the network's own doubt, but no fault of a scan."""
-    is_doubtful = report.quality and report.quality.is_doubtful and not report.reviewed
-    return [*report.warnings, *([_DOUBTFUL] if is_doubtful else [])]
+    doubts = {
+        _DOUBTFUL: report.quality and report.quality.is_doubtful,
+        _AFTER_SURGERY: report.is_after_surgery and report.run.model,
+    }
+    return [*report.warnings, *(doubt for doubt, applies in doubts.items() if applies and not report.reviewed)]
 
 
 def _head(report: Report) -> Section:
@@ -62,7 +66,7 @@ def _head(report: Report) -> Section:
     rows = {"Case": report.label} if report.label else {}
     rows |= report.identity
     rows["Exam"] = f"{day}; {sequences}"
-    rows["Compared with"] = report.course.compared_with if report.course else "No earlier exam"
+    rows["Compared with"] = (report.course and report.course.compared_with) or "No earlier exam"
     rows["Tumor outline"] = outline_words(report)
     if report.quality and report.quality.by_region:
         overlap = f"{report.quality.expected_dice:.2f} overlap with an expert's outline (Dice; 1 is perfect)"

@@ -41,24 +41,36 @@ def shown_images(report: Report) -> dict[Sequence, sitk.Image]:
     return images or {reference: report.anatomy}
 
 
+def pictured_lesions(report: Report) -> list[int]:
+    """Every target or, with none, the first lesion; then the new ones, as far as the row has room."""
+    found = report.measurements
+    numbers = range(1, len(found.lesions) + 1)
+    first = found.drawn or list(numbers[:1])
+    new = [n for n in numbers if report.course and report.lesion_number(n) in report.course.new_lesions]
+    others = [number for number in new if number not in first]
+    return [*first, *others[: max(0, _COLUMNS - len(first))]]
+
+
 def key_images_of(report: Report) -> list[KeyImage]:
-    """One for each target, on the sequence that it is measured on; then others through the first, to fill a row."""
+    """One for each pictured lesion, on the sequence that it is measured on; then others of the first, to fill a row."""
     found = report.measurements
     sequences = list(shown_images(report))
     measured_on = {Basis.ENHANCING: sequences[0], Basis.FLAIR: sequences[-1]}
     images = []
-    for number in found.drawn:
+    pictured = pictured_lesions(report)
+    for number in pictured:
         lesion = found.lesions[number - 1]
         view = _view_around(np.vstack([lesion.long, lesion.perpendicular]), found.plane, lesion.long.mean(0))
         image = _key_image(report, measured_on[lesion.basis], view)
         shown_number = report.lesion_number(number)
         mark_caliper(image.marked, view, Caliper(shown_number, lesion.long, lesion.perpendicular))
+        by_hand = ", by hand" if lesion.set_by_hand else ""
         # The built-in font has no multiplication sign.
-        mark_size(image.marked, f"{shown_number}: {size_words(lesion, 'x')}")
+        mark_size(image.marked, f"{shown_number}: {size_words(lesion, 'x')}{by_hand}")
         images.append(replace(image, caption=f"{image.caption}, lesion {shown_number}"))
 
-    if found.drawn:
-        first = found.lesions[found.drawn[0] - 1]
+    if pictured:
+        first = found.lesions[pictured[0] - 1]
         main = measured_on[first.basis]
         point = first.long.mean(0)
         further = []

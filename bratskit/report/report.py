@@ -37,7 +37,7 @@ class Report:
     Attributes:
         label: The user's own words for the title.
         identity: The patient's name, ID and birth date by their headings, if the user asked for them.
-        quality: What to expect of the network's own outline. One from elsewhere has none.
+        quality: What to expect of the network's own outline. It is not known after surgery.
         is_basis_by_hand: Whether the reader chose which kind of lesion is measured.
         no_location: Why a tumor has no `location`.
         planning: The trajectory and the margin in words. `plan` and `margin` are those that can be drawn.
@@ -62,6 +62,7 @@ class Report:
     warnings: list[str]
     changed_ml: float
     reviewed: bool
+    is_after_surgery: bool
     quality: Quality | None
     measurements: Measurements
     is_basis_by_hand: bool

@@ -48,25 +48,32 @@
 
 #let show-pictures(it) = block(breakable: false, {
   let pictures = it.pictures.map(picture => image(picture.jpeg, width: 100%, alt: picture.description))
-  grid(columns: (1fr,) * it.columns, gutter: 0.8mm, ..pictures)
+  block(width: it.at("width", default: 100%), grid(columns: (1fr,) * it.columns, gutter: 0.8mm, ..pictures))
   note(par(it.legend.map(show-swatch).join(h(1em))) + par(it.caption))
 })
 
 #let show-chart(it) = image(bytes(it.svg), format: "svg", width: it.width_mm * 1mm, alt: it.description)
 
 #let styles = (text: show-text, facts: show-facts, table: show-table, pictures: show-pictures, chart: show-chart)
-// Only a block that is too long to be read at a glance is split between sheets.
-#let show-block(it) = context {
-  let body = styles.at(it.kind)(it)
-  block(breakable: measure(body, width: page.width - 2 * margin).height > 70mm, body)
-}
+// Only a block or a section that is too long to be read at a glance is split between sheets.
+#let height-of(body) = measure(body, width: page.width - 2 * margin).height
+#let kept-whole(body) = context block(width: 100%, breakable: height-of(body) > 70mm, body)
 #let show-all(sections) = for section in sections {
   if section.heading != "" { heading(section.heading) }
-  section.blocks.map(show-block).join()
+  kept-whole(section.blocks.map(it => kept-whole(styles.at(it.kind)(it))).join())
 }
 
-#title()
-#show-all(report.front)
+// The key images come last on page one, and shrink to stay on it as long as they can still be read.
+#let front-page(width) = {
+  let sections = report.front
+  sections.last().blocks.last().insert("width", width)
+  title() + show-all(sections)
+}
+#context {
+  let fits(width) = height-of(front-page(width)) < page.height - 2 * margin
+  let width = range(100, 59, step: -5).map(percent => percent * 1%).find(fits)
+  front-page(if width == none { 100% } else { width })
+}
 // Where long findings have pushed the key images to the next sheet, the details follow them on it.
 #block(height: 0pt, above: 0pt, below: 0pt)[#metadata(none)<end-of-front>]
 #context if locate(<end-of-front>).page() == 1 { pagebreak() }

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from bratskit import Exam, Label, Region, Sequence
+from bratskit import Exam, Label, Patient, Region, Sequence
 from bratskit.analysis.quality import Quality
+from bratskit.analysis.treatment import Treatment
 from bratskit.exam.reporting import report_of
 from bratskit.report.blocks import Section, Table
 from bratskit.report.course import Course
@@ -29,7 +30,8 @@ def test_the_findings_give_each_targets_side_and_size_and_the_volumes(two_lesion
     assert numbers_in(first + second) == pytest.approx([24, 24, 16, 16], abs=1)
     assert f"is {report.measurements.sum_of_products_mm2:.0f} mm²" in total
     assert numbers_in(volumes) == pytest.approx([22.7, 9.4, 13.3], abs=0.2)
-    assert "enhancing tumor in 2 lesions, the largest 24." in report.impression[0]
+    assert report.impression[0].startswith("Enhancing tumor in 2 lesions. The largest (left) measures 24.")
+    assert "With the surrounding edema or infiltration, the volume is 22." in report.impression[0]
 
 
 def test_a_tumor_that_does_not_enhance_is_never_said_to_be_necrotic(exam):
@@ -44,7 +46,7 @@ def test_a_tumor_that_does_not_enhance_is_never_said_to_be_necrotic(exam):
 def test_a_speck_of_enhancement_is_a_part_of_a_t2_flair_tumor_and_not_its_centre(exam):
     (impression,) = with_balls(exam, (Label.EDEMA, 15, HERE), (Label.ENHANCING, 4, HERE)).report().impression
     assert re.fullmatch(
-        r"Left-sided mostly non-enhancing tumor of .* mm\. Its volume is 14\.\d mL, of which 0\.3 mL enhances\.",
+        r"Left-sided mostly non-enhancing tumor of .* mm\. The volume is 14\.\d mL, of which 0\.3 mL enhances\.",
         impression,
     )
 
@@ -67,7 +69,7 @@ def test_a_thin_rim_is_measured_and_drawn_though_it_is_no_target(exam):
 def test_many_lesions_are_summed_up_and_the_table_says_what_it_leaves_out(exam):
     small = [(Label.ENHANCING, 3, (-10 * column - 20, 10 * row, 0)) for row in range(4) for column in range(3)]
     report = with_balls(exam, (Label.ENHANCING, 10, HERE), *small).report()
-    assert "12 other lesions are not targets; the largest is lesion 2" in report.findings[2]
+    assert "There are 12 more lesions, which are not targets. The largest is lesion 2" in report.findings[2]
     assert "Not listed: 3 smaller lesions." in html_text(report.html())
 
 
@@ -78,7 +80,7 @@ def test_what_the_reader_chose_and_what_the_scan_cut_off_stand_on_page_one(two_l
     page_one = text[: text.index("Key images")]
     assert "The reader chose to measure enhancing lesions. The targets were chosen by hand." in page_one
     assert "The whole abnormality measures at least 22." in page_one
-    assert "the largest at least 24." in page_one
+    assert "(left) measures at least 24." in page_one
     assert "The FLAIR is short." in page_one
     assert "edited by hand" in page_one
 
@@ -111,6 +113,32 @@ def test_a_timeline_adds_its_verdict_and_keeps_its_lesion_numbers_everywhere(two
     assert "Compared with 1 May 2024" in text
     assert text.index("Key images") < text.index("Timeline") < text.index("3 left enhancing") < text.index("Methods")
     assert "Lesion 1" not in text
+
+
+def test_a_timelines_own_choices_are_not_put_down_to_the_reader(two_lesions):
+    judged = two_lesions.with_choices(basis="enhancing", targets=[1])
+    course = Course("1 May 2024", (), "")
+    assert not re.search("reader|hand", " ".join(report_of(judged, course=course).findings))
+    course = replace(course, are_targets_by_hand=True)
+    assert "The targets were chosen by hand." in " ".join(report_of(judged, course=course).findings)
+
+
+def test_after_surgery_small_lesions_are_pictured_and_no_quality_or_survival_is_promised(exam):
+    small = [(Label.ENHANCING, radius, (-20 * step, 0, 0)) for step, radius in enumerate((4.2, 3.8, 3.4, 3))]
+    exam = with_balls(exam, *small).with_work(treatment=Treatment(surgeries=(datetime.date(2024, 5, 3),)))
+    exam = exam.with_patient(Patient(age=60))
+    course = Course("1 May 2024", (), "", new_lesions=(4,))
+    report = report_of(replace(exam, date=datetime.date(2024, 8, 2)), course=course)
+    assert report.findings[1].startswith("There are 4 lesions, and none is measurable by RANO 2.0.")
+    assert re.search(r"in 4 lesions\. .* Lesion 4 is new\. The volume is 0\.8 mL\.$", report.impression[0])
+    assert [image.caption[-8:] for image in report.key_images[:2]] == ["lesion 1", "lesion 4"]
+    text = html_text(report.html())
+    assert "made for scans before surgery" in text
+    assert "Dice" not in text
+    assert "knows only scans from before surgery" in text
+    before = replace(exam, date=datetime.date(2024, 5, 1))
+    assert before.report().quality
+    assert not report_of(before, course=replace(course, is_after_surgery=True)).quality
 
 
 @pytest.mark.parametrize(("ml", "words"), [(22.096, "22.1 mL"), (0.004, "under 0.1 mL"), (0, "0.0 mL")])

@@ -42,10 +42,11 @@ def test_html_and_pdf_say_all_the_same_and_typed_text_stays_text(exam):
     assert all("Δρ Иванова-Müller" in sheet and "not a medical device" in sheet for sheet in sheets)
 
 
-def test_three_targets_fit_on_page_one_and_a_long_impression_runs_on(exam, no_atlas):
+def test_key_images_shrink_to_stay_on_page_one_and_a_very_long_impression_runs_on(exam, no_atlas):
     exam = with_balls(exam, *((Label.ENHANCING, 8, (-22 * step, 0, 0)) for step in range(3)))
     assert "Each slice without and with" in pdf_pages(exam.report().pdf())[0]
     lines = [f"Line {number}." for number in range(120)]
+    assert "Each slice without and with" in pdf_pages(exam.with_impression("\n".join(lines[:12])).report().pdf())[0]
     text = " ".join(pdf_pages(exam.with_impression("\n".join(lines)).report().pdf()))
     assert all(line in text for line in lines)
 
