@@ -55,15 +55,15 @@ def locate_brain(scan: Scan, others: Iterable[Scan] = (), device: Device = Devic
     grid = scan.working_grid
     # Masks that were made together are joined, since one sequence may be zero where the others are not.
     alike = [other.foreground for other in others if other.grid.matches(scan.grid) and other.shares_outline(scan)]
-    mask = reduce(np.logical_or, alike, scan.foreground)
-    if grid is not scan.grid:
-        mask = _mask_on(mask, scan.grid, grid)
+    foreground = reduce(np.logical_or, alike, scan.foreground)
     if not scan.is_plainly_brain:
         from bratskit.preprocessing.skull_stripping import find_brain
 
         found = find_brain(scan.image, grid, device)
-        if np.count_nonzero(found) < _ALREADY_STRIPPED * np.count_nonzero(mask):
+        found_ml = np.count_nonzero(found) * grid.voxel_ml
+        if found_ml < _ALREADY_STRIPPED * np.count_nonzero(foreground) * scan.grid.voxel_ml:
             return _cropped(found, grid, skull_removed=True)
+    mask = foreground if grid is scan.grid else _mask_on(foreground, scan.grid, grid)
     return _cropped(mask, grid, skull_removed=False)
 
 
