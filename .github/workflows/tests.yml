@@ -11,7 +11,7 @@ jobs:
         with:
           python-version: |
             3.12
-            3.11
+            3.14
       - run: bash .ci/run
         env:
           PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu

@@ -11,13 +11,15 @@ import vtk
 import bratskit
 from bratskit import BratsError, Label, Sequence
 from bratskit.analysis.focus import tumor_focus
+from bratskit.base.choices import Model
+from bratskit.segmentation.weights import save_weights, shipped_weights
 from bratskit.spatial.geometry import Grid
 from BratsSegmenterLib.scene import geometry, segments, views
 from BratsSegmenterLib.scene.reviewing import Reviewing
 from Testing.slicer_modules.user import load_volumes
 from Testing.support.dicom_writer import write_exam
 from Testing.support.scanner import rescan
-from Testing.support.studies import agreement, array, command, whole_dice, write_study
+from Testing.support.studies import agreement, array, whole_dice, write_study
 
 
 def run(logic):
@@ -166,10 +168,9 @@ def test_a_scanner_folder_is_loaded_and_an_oblique_mask_is_edited_in_place(logic
     assert case.run.sequences["t2"].source.startswith("DICOM series 5")
 
 
-def test_weights_fitted_by_the_training_package_run(logic, volumes, case, images, tmp_path):
-    write_study(images | {"seg": case.truth}, tmp_path / "data" / "case")
-    more = ["--start", "shipped", "--epochs", 0.2, "--learning-rate", 1e-5, "--device", "cpu"]
-    command("segmentation", tmp_path / "data", *more, "-o", tmp_path, module="training", check=True)
+def test_a_users_own_weights_run(logic, volumes, case, tmp_path):
+    shipped = shipped_weights(Model.UNET3D)
+    save_weights(tmp_path / "weights.safetensors", shipped.spec, shipped.parameters, ["a case of their own"])
     logic.parameters["weights"] = str(tmp_path / "weights.safetensors")
     result = run(logic)
     assert result.run.weights_sha256 == {

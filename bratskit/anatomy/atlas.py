@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 import SimpleITK as sitk
@@ -11,8 +10,6 @@ from scipy import ndimage
 
 from bratskit.anatomy.atlas_files import TEMPLATE_GRID, LabelAtlas, probability_maps, template
 from bratskit.anatomy.names import AtlasStructure, Parcel
-
-_Name = TypeVar("_Name")
 
 # Words in the names of each parcel's Harvard-Oxford maps.
 _HARVARD_OXFORD = {
@@ -144,9 +141,9 @@ def load_atlas() -> Atlas:
     return Atlas(parcels, structures, ventricles, is_dark & ~ndimage.binary_dilation(ventricles, iterations=2))
 
 
-def _summed(
-    atlas: str, named: Mapping[_Name, list[str]], others: Iterable[list[str]]
-) -> tuple[dict[_Name, np.ndarray], list[np.ndarray]]:
+def _summed[Name](
+    atlas: str, named: Mapping[Name, list[str]], others: Iterable[list[str]]
+) -> tuple[dict[Name, np.ndarray], list[np.ndarray]]:
     """For each list of words, the sum of the maps whose names hold one of them. The file is read once."""
     groups = [*named.values(), *others]
     sums = [np.zeros(TEMPLATE_GRID.shape, np.uint8) for _ in groups]

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import SimpleITK as sitk
@@ -23,8 +22,6 @@ ATLAS_NOTE = (
 )
 # The middle of the template's brain, in LPS.
 _TEMPLATE_CENTRE = np.array([0.0, 22.0, 10.0])
-
-_Key = TypeVar("_Key")
 
 
 class Tissue(IntFlag):
@@ -141,5 +138,5 @@ class BrainMap:
         return np.column_stack([ndimage.map_coordinates(c, indices, order=1, mode="nearest") for c in components])
 
 
-def _obstacles(masks: Mapping[_Key, sitk.Image]) -> dict[_Key, MaskObstacle]:
+def _obstacles[Key](masks: Mapping[Key, sitk.Image]) -> dict[Key, MaskObstacle]:
     return {key: MaskObstacle(mask) for key, mask in masks.items() if sitk.GetArrayViewFromImage(mask).any()}

@@ -7,9 +7,7 @@ from enum import Enum, StrEnum
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
-
-Record = TypeVar("Record")
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 
 def to_plain(value: Any) -> Any:
@@ -27,7 +25,7 @@ def to_plain(value: Any) -> Any:
     return value
 
 
-def from_plain(kind: type[Record], plain: Any) -> Record:
+def from_plain[Record](kind: type[Record], plain: Any) -> Record:
     """The inverse of `to_plain`. Keys that the record lacks are passed over, and missing ones take their defaults.
 
     Raises KeyError, TypeError, ValueError or AttributeError for data of another shape.

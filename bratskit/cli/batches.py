@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bratskit.base.batch import pipelined
 from bratskit.base.errors import BratsError
@@ -13,10 +13,10 @@ from bratskit.cli.advice import error_line
 from bratskit.cli.printing import with_progress
 from bratskit.cli.studies import NamedStudy
 
-Item = TypeVar("Item", NamedStudy, str)
 
-
-def for_each(studies: Sequence[Item], description: str, *stages: Callable[[Any], Any]) -> Iterator[tuple[Item, Any]]:
+def for_each[Item: (NamedStudy, str)](
+    studies: Sequence[Item], description: str, *stages: Callable[[Any], Any]
+) -> Iterator[tuple[Item, Any]]:
     """Each study, or each name of one, with what the last stage made of it.
 
     Among several studies, one that fails has its error printed and gives None. A lone study's error is raised.

@@ -3,9 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 def number(value: float | None, decimals: int = 1) -> str:
@@ -34,7 +32,7 @@ def print_warnings(warnings: Iterable[str], prefix: str = "") -> None:
         print(f"warning: {prefix}{warning}", file=sys.stderr)
 
 
-def with_progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
+def with_progress[T](items: Iterable[T], total: int, description: str) -> Iterator[T]:
     from rich.console import Console
     from rich.progress import track
 

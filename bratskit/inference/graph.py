@@ -8,9 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import TypeVar
 
-T = TypeVar("T")
 NORM_EPSILON = 1e-5
 
 
@@ -122,7 +120,7 @@ def parameter_shapes(outputs: Iterable[Layer]) -> dict[str, tuple[int, ...]]:
     return {key: shape for layer in layers_of(outputs) for key, shape in layer.parameter_shapes().items()}
 
 
-def evaluate(outputs: tuple[Layer, ...], given: Mapping[Layer, T], apply: Callable[[Layer, list[T]], T]) -> list[T]:
+def evaluate[T](outputs: tuple[Layer, ...], given: Mapping[Layer, T], apply: Callable[[Layer, list[T]], T]) -> list[T]:
     """Walk the graph with a runtime's own operations, dropping each value after its last use."""
     order = layers_of(outputs, given)
     uses = Counter([*outputs, *(source for layer in order for source in layer.inputs)])

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from bratskit.preprocessing.role_checks import TRUST_ROLES, Contrast, RoleEviden
 from bratskit.preprocessing.scan import Scan
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Study, is_enough
-
-_Value = TypeVar("_Value")
 
 
 def prepare(
@@ -144,7 +141,7 @@ def _evidence(prepared: PreparedStudy) -> RoleEvidence:
 def _with_roles(study: Study, roles: Mapping[Sequence, Sequence]) -> Study:
     """The study with only the images that are keys, each as the sequence that is its value."""
 
-    def renamed(values: Mapping[Sequence, _Value]) -> dict[Sequence, _Value]:
+    def renamed[Value](values: Mapping[Sequence, Value]) -> dict[Sequence, Value]:
         return {roles[given]: value for given, value in values.items() if given in roles}
 
     return replace(

@@ -15,8 +15,8 @@ class PyradiomicsExtractor:
             from radiomics.featureextractor import RadiomicsFeatureExtractor
         except ImportError as error:
             raise BratsError(
-                "A parameter file needs pyradiomics. Install Slicer's Radiomics extension, or run: "
-                "pip install numpy setuptools wheel && pip install --no-build-isolation pyradiomics==3.0.1"
+                "A parameter file needs pyradiomics. Install Slicer's Radiomics extension or, in a clone of bratskit, "
+                "run: bash .ci/install-pyradiomics"
             ) from error
         for name in ("radiomics", "pykwalify"):
             logging.getLogger(name).setLevel(logging.CRITICAL)

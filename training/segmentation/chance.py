@@ -1,15 +1,12 @@
 """The random numbers of one batch: single ones from numpy, and whole fields made on the device."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
-
-T = TypeVar("T")
 
 
 class Chance:
@@ -26,7 +23,7 @@ class Chance:
     def between(self, low: float, high: float) -> float:
         return self.random.uniform(low, high)
 
-    def pick(self, options: Sequence[T], weights: ArrayLike | None = None) -> T:
+    def pick[T](self, options: Sequence[T], weights: ArrayLike | None = None) -> T:
         """One of the options, each as often as its weight says."""
         shares = None if weights is None else np.divide(weights, np.sum(weights))
         return options[self.random.choice(len(options), p=shares)]
