@@ -12,6 +12,7 @@ from bratskit.analysis.measuring_choices import MeasuringChoices, lesion_at, pla
 from bratskit.analysis.midline import Midline
 from bratskit.base.choices import Basis, Plane
 from bratskit.base.errors import BratsError
+from bratskit.base.memo import Memo
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, require_parts
 from bratskit.segmentation.naming import volume_names
 from bratskit.segmentation.volumes import Volumes, volumes_of
@@ -19,6 +20,8 @@ from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid
 
 _POINTS_FOR_THE_SIDE = 20_000
+# A report measures one mask several times, and a timeline measures every exam again when one of them is edited.
+_LESIONS = Memo[list[Lesion]](64)
 
 
 @dataclass(frozen=True)
@@ -176,7 +179,9 @@ class Survey:
         """With the reader's lines in place of the computed ones."""
         if kind not in self._lesions:
             plane = self.choices.plane
-            found = find_lesions(self.labels, self.grid, kind, plane, self._slice_mm(kind))
+            slice_mm = self._slice_mm(kind)
+            content = (self.labels, self.grid.affine, kind, plane, slice_mm)
+            found = _LESIONS.answer(content, lambda: find_lesions(self.labels, self.grid, kind, plane, slice_mm))
             by_hand = [line for line in self.choices.diameters if line.plane is plane and line.basis is kind]
             self._lesions[kind] = with_hand_diameters(found, by_hand)
         return self._lesions[kind]

@@ -5,13 +5,16 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from bratskit.base.errors import BratsError
-from bratskit.preprocessing.registration import RigidRegistration
+from bratskit.base.memo import Memo
+from bratskit.preprocessing.registration import RigidRegistration, as_pose
 from bratskit.preprocessing.scan import Scan
 from bratskit.spatial.geometry import Grid
 
 # The folds of the cortex are as individual as a fingerprint.
 _SAME_FOLDS = 0.2
 _MIDDLE_VOXELS = 8
+# No edit of a mask moves a head, so a timeline that is brought up to date aligns nothing again.
+_ALIGNMENTS = Memo[np.ndarray](256)
 
 
 def _scan(anatomy: sitk.Image) -> Scan:
@@ -43,14 +46,16 @@ def align_exams(fixed: sitk.Image, moving: sitk.Image) -> np.ndarray:
     """The matrix that takes the moving exam's points to the fixed one's. Both are a result's `anatomy`."""
     if _is_same_scan(fixed, moving):
         return Grid.of(fixed).affine @ np.linalg.inv(Grid.of(moving).affine)
-    a, b = _scan(fixed), _scan(moving)
-    registration = RigidRegistration(a, a.grid.image(a.foreground))
+    voxels = [sitk.GetArrayViewFromImage(image) for image in (fixed, moving)]
+    content = (*voxels, Grid.of(fixed).affine, Grid.of(moving).affine)
+    return _ALIGNMENTS.answer(content, lambda: _search(_scan(fixed), _scan(moving))).copy()
+
+
+def _search(fixed: Scan, moving: Scan) -> np.ndarray:
+    grid = fixed.grid
+    registration = RigidRegistration(fixed, grid.image(fixed.foreground))
     for search_widely in (False, True):
-        transform = registration(b, search_widely)
-        if fold_correlation(a.on_grid(a.grid), b.on_grid(a.grid, transform)) >= _SAME_FOLDS:
-            matrix = np.eye(4)
-            matrix[:3] = np.column_stack(
-                [np.reshape(transform.GetMatrix(), (3, 3)), transform.TransformPoint((0, 0, 0))]
-            )
-            return np.linalg.inv(matrix)
+        transform = registration(moving, search_widely)
+        if fold_correlation(fixed.on_grid(grid), moving.on_grid(grid, transform)) >= _SAME_FOLDS:
+            return np.linalg.inv(as_pose(transform))
     raise BratsError("The exams could not be aligned: they do not look like the same head.")

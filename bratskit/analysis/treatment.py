@@ -19,6 +19,10 @@ class Treatment:
     radiotherapy_ends: tuple[datetime.date, ...] = ()
     no_other_surgery: bool = False
 
+    def has_surgery_between(self, earlier: datetime.date | None, later: datetime.date | None) -> bool:
+        """A scan on the day of surgery may be from before it or after it, so that day counts on both sides."""
+        return bool(earlier and later and any(earlier <= day <= later for day in self.surgeries))
+
     @staticmethod
     def gathered(treatments: Iterable["Treatment"]) -> "Treatment":
         """What several exams know together. The reader's word holds only if it was given for each of them."""

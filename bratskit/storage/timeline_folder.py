@@ -1,5 +1,6 @@
 """A timeline's own folder: its numbers, its chart, the map of the last change, and its report."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from bratskit.base.errors import OVERWRITE, BratsError
 from bratskit.base.files import check_writable, staged_folder, write_json
 from bratskit.formats.tables import write_csv
 from bratskit.storage import layout
+from bratskit.storage.result_saving import check_can_save
 from bratskit.study.nifti import write_nifti_gz
 from bratskit.study.study import Location
 from bratskit.timeline.chart import timeline_svg
@@ -21,6 +23,28 @@ LESIONS = "lesions.csv"
 CHART = "chart.svg"
 CHANGE_MAP = "change.nii.gz"
 FILES = (RECORD, LESIONS, CHART, CHANGE_MAP, layout.REPORT, layout.REPORT_PDF)
+
+
+def results_in(location: Path) -> list[Path]:
+    """The results in a patient's folder, by name with its numbers in order. Any other location stands for itself."""
+    if not location.is_dir() or layout.is_result_folder(location):
+        return [location]
+
+    def in_order(result: Path) -> str:
+        return re.sub(r"\d+", lambda number: number[0].zfill(20), result.name)
+
+    return sorted(filter(layout.is_result_folder, location.iterdir()), key=in_order) or [location]
+
+
+def exam_folders(folder: Path, count: int, overwrite: bool) -> list[Path]:
+    """Where a timeline's exams are saved beside its files. No other result may lie there, to be taken for one."""
+    check_can_save_timeline(folder, overwrite)
+    own = [folder / f"exam-{number}" for number in range(1, count + 1)]
+    if others := set(results_in(folder)) - {folder, *own}:
+        raise BratsError(f"{folder} holds {min(others).name}, which is not of this timeline. Choose another folder.")
+    for result in own:
+        check_can_save(result, overwrite)
+    return own
 
 
 def check_can_save_timeline(folder: Path, overwrite: bool) -> None:

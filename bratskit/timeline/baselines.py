@@ -79,8 +79,7 @@ def _natural_basis(so_far: Sequence[Sighting]) -> Basis:
 def _event_between(earlier: datetime.date | None, later: datetime.date | None, treatment: Treatment) -> Start | None:
     if not earlier or not later:
         return None
-    # A scan on the day of surgery may be from before it or after it, so no category reaches across that day.
-    if any(earlier <= day <= later for day in treatment.surgeries):
+    if treatment.has_surgery_between(earlier, later):
         return Start.SURGERY
     if any(earlier <= day < later for day in treatment.radiotherapy_ends):
         return Start.RADIOTHERAPY

@@ -1,6 +1,6 @@
 """Finding the resection cavity, and blood that would pass for enhancement, on the exam after surgery."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import SimpleITK as sitk
@@ -41,7 +41,7 @@ class Findings:
         return Edit(self.box, np.where(self.fluid | self.blood, np.uint8(Label.CAVITY), part))
 
 
-def find_cavity(before: Exam, after: Exam, resected: Region) -> Findings:
+def find_cavity(before: Exam, after: Exam, resected: Region, may_bleed: bool) -> Findings:
     """The exams lie in one frame, and `after` has its aligned images. `resected` is what the surgeon went for."""
     whole = Grid.of(after.labels)
     former = sitk.GetArrayFromImage(labels_on(before.labels, whole))
@@ -59,7 +59,26 @@ def find_cavity(before: Exam, after: Exam, resected: Region) -> Findings:
     # Sulci are thinner than any cavity, and the ventricles were fluid before.
     pools = ndimage.grey_opening(_is_fluid(images) & near & ~was_fluid & is_unsettled, _voxels(_THINNEST_MM, grid))
     fluid = _mostly_within(pools, resected.mask(former[box]))
-    return Findings(box, fluid, enhancing & _is_blood(images, grid))
+    return Findings(box, fluid, enhancing & _is_blood(images, grid) & may_bleed)
+
+
+def without_blood(exam: Exam) -> Exam:
+    """The exam with cavity in place of the enhancement that is bright before contrast. That counts as no edit."""
+    present = sitk.GetArrayViewFromImage(exam.labels)
+    enhancing = present == Label.ENHANCING.value
+    tight = boxes.bounding_box(enhancing)
+    if not tight or not exam.sequences.keys() >= {Sequence.T1, Sequence.T1CE}:
+        return exam
+    box = boxes.grow(tight, 1, present.shape)
+    grid = Grid.of(exam.labels).cropped(box)
+    images = {sequence: _relative(exam.sequences[sequence], grid) for sequence in (Sequence.T1, Sequence.T1CE)}
+    blood = enhancing[box] & _is_blood(images, grid)
+    if not blood.any():
+        return exam
+    findings = Findings(box, np.zeros_like(blood), blood)
+    labels, original = (findings.as_edit(mask).applied_to(mask) for mask in (exam.labels, exam.original))
+    cleared = replace(exam, labels=labels, original=original)
+    return cleared.marked_reviewed() if exam.reviewed else cleared
 
 
 def _voxels(width_mm: float, grid: Grid) -> tuple[int, ...]:

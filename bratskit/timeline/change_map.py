@@ -8,7 +8,8 @@ import SimpleITK as sitk
 
 from bratskit.base.choices import Basis
 from bratskit.segmentation.labels import Region
-from bratskit.spatial.geometry import Grid, resample
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, moved_image, resample
 from bratskit.spatial.points import moved_points
 from bratskit.study.sequences import Sequence
 from bratskit.timeline.visits import Visit
@@ -28,9 +29,9 @@ class Difference(IntEnum):
 COLOURS = {Difference.GREW: (255, 120, 0), Difference.SHRANK: (60, 150, 255), Difference.STAYED: (190, 190, 190)}
 
 
-def mapped_region(visit: Visit) -> Region:
+def mapped_region(basis: Basis) -> Region:
     """The whole tumor where FLAIR is assessed, and otherwise the core, so that new necrosis is not shrinkage."""
-    return Region.WHOLE if Basis.FLAIR in visit.basis.kinds else Region.CORE
+    return Region.WHOLE if Basis.FLAIR in basis.kinds else Region.CORE
 
 
 def shared_sequence(shared: Collection[Sequence], basis: Basis) -> Sequence | None:
@@ -40,24 +41,32 @@ def shared_sequence(shared: Collection[Sequence], basis: Basis) -> Sequence | No
     return next((sequence for sequence in wanted if sequence in shared), None)
 
 
-def change_map(earlier: Visit, later: Visit) -> sitk.Image:
-    """On the part of the later exam's grid that holds either tumor."""
-    region = mapped_region(later)
-    first = earlier.sighting.survey
-    second = later.sighting.survey
-    first_grid = first.grid.moved(earlier.sighting.matrix_to(later.sighting))
-    whole = Grid.of(later.exam.labels)
-    corners = [grid.with_margin(1).corners() for grid in (first_grid, second.grid)]
+def change_between(earlier: Visit, later: Visit) -> sitk.Image:
+    aligned = moved_image(earlier.exam.labels, earlier.sighting.matrix_to(later.sighting))
+    return change_map(aligned, later.exam.labels, mapped_region(later.basis))
+
+
+def change_map(earlier: sitk.Image, later: sitk.Image, region: Region) -> sitk.Image:
+    """Of two aligned masks, on the part of the later one's grid that holds either tumor."""
+    first, second = (_cropped(mask, region) for mask in (earlier, later))
+    whole = Grid.of(later)
+    corners = [Grid.of(part).with_margin(1).corners() for part in (first, second)]
     grid = whole.cropped(whole.box_around(np.concatenate(corners)))
 
-    def on_grid(labels: np.ndarray, own: Grid) -> np.ndarray:
-        image = own.image(region.mask(labels))
-        return sitk.GetArrayFromImage(resample(image, grid, pixel_type=sitk.sitkFloat32)) > 0.5
+    def on_grid(part: sitk.Image) -> np.ndarray:
+        return sitk.GetArrayFromImage(resample(part, grid, pixel_type=sitk.sitkFloat32)) > 0.5
 
-    before = on_grid(first.labels, first_grid)
-    after = on_grid(second.labels, second.grid)
+    before = on_grid(first)
+    after = on_grid(second)
     changes = np.select([before & after, after, before], [Difference.STAYED, Difference.GREW, Difference.SHRANK])
     return grid.image(changes.astype(np.uint8))
+
+
+def _cropped(mask: sitk.Image, region: Region) -> sitk.Image:
+    """The region, within the box of all labels. An empty mask keeps a voxel of its middle."""
+    voxels = sitk.GetArrayViewFromImage(mask)
+    box = boxes.bounding_box(voxels) or tuple(slice(n // 2, n // 2 + 1) for n in voxels.shape)
+    return Grid.of(mask).cropped(box).image(region.mask(voxels[box]))
 
 
 def places_to_show(earlier: Visit, later: Visit) -> list[np.ndarray]:

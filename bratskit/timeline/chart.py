@@ -50,7 +50,7 @@ def timeline_svg(timeline: "Timeline") -> str:
     for row, (title, values) in enumerate(plots.items()):
         parts += _plot(title, _TOP + row * _PLOT_STEP, xs, values, visits)
     parts += _dates(xs, visits, bottom + 16)
-    parts += _legend(height - 8)
+    parts += _legend(height - 8, visits)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}" '
         f'font-family="sans-serif" font-size="10">{"".join(parts)}</svg>'
@@ -128,15 +128,18 @@ def _dates(xs: list[float], visits: Sequence[Visit], y: float) -> list[str]:
     return parts
 
 
-def _legend(y: float) -> list[str]:
+def _legend(y: float, visits: Sequence[Visit]) -> list[str]:
+    """Of the markers that are used."""
     entries = {
         "baseline": (None, True),
         "response": (Category.PARTIAL_RESPONSE, False),
         "progression": (Category.PROGRESSION, False),
         "other": (None, False),
     }
+    used = {_marker(0, 0, v.verdict.category, bool(v.standing.start)) for v in visits if not v.standing.gap}
+    shown = {name: entry for name, entry in entries.items() if _marker(0, 0, *entry) in used}
     parts = []
-    for index, (name, (category, is_baseline)) in enumerate(entries.items()):
+    for index, (name, (category, is_baseline)) in enumerate(shown.items()):
         x = _LEFT + 10 + 95 * index
         parts += [_marker(x, y - 3, category, is_baseline), _text(x + 9, y, "start", name)]
     return parts

@@ -13,7 +13,7 @@ from bratskit.rendering.slices import View, grey_slice
 from bratskit.report.blocks import Picture, Pictures, Swatch
 from bratskit.segmentation.naming import REGION_NAMES
 from bratskit.spatial.geometry import Grid, moved_image, resample
-from bratskit.timeline.change_map import COLOURS, change_map, mapped_region, places_to_show, shared_sequence
+from bratskit.timeline.change_map import COLOURS, change_between, mapped_region, places_to_show, shared_sequence
 from bratskit.timeline.visits import Visit
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def side_by_side(timeline: "Timeline", earlier: Visit, later: Visit) -> Pictures
     matrix = earlier.sighting.matrix_to(later.sighting)
     before = moved_image(first.sequences[sequence] if sequence else first.anatomy, matrix)
     after = second.sequences[sequence] if sequence else second.anatomy
-    changes = change_map(earlier, later)
+    changes = change_between(earlier, later)
     pictures = []
     for point in places_to_show(earlier, later):
         view = View.of_whole(Grid.of(second.anatomy), Plane.AXIAL, point, _PIXELS)
@@ -42,9 +42,12 @@ def side_by_side(timeline: "Timeline", earlier: Visit, later: Visit) -> Pictures
             mark_scale(picture, view)
             pictures.append(Picture(jpeg(picture), caption))
     shown = sequence.display_name if sequence else "The brain at 2 mm"
-    region = REGION_NAMES[mapped_region(later)].lower()
+    region = REGION_NAMES[mapped_region(later.basis)].lower()
     legend = tuple(Swatch(change.name.capitalize(), "#" + bytes(colour).hex()) for change, colour in COLOURS.items())
-    caption = f"{shown}, the earlier exam aligned to the later. The map shows the {region}, and any shift of it."
+    caption = (
+        f"{shown}, the earlier exam aligned to the later. The map shows the change in the {region}. "
+        "A mere shift of the brain also shows as change."
+    )
     return Pictures(tuple(pictures), 3, caption, legend)
 
 

@@ -8,7 +8,7 @@ from bratskit.timeline.baselines import Start
 from bratskit.timeline.chart import timeline_svg
 from bratskit.timeline.pictures import side_by_side
 from bratskit.timeline.visits import Visit
-from bratskit.timeline.wording import exam_table, latest_findings, lesion_table, notes_on, treatment_in_words
+from bratskit.timeline.wording import exam_table, findings_of, lesion_table, notes_on, treatment_in_words
 
 if TYPE_CHECKING:
     from bratskit.timeline.timeline import Timeline
@@ -23,7 +23,7 @@ def course_of(timeline: "Timeline") -> Course:
     since_baseline = choices[latest.standing.baseline :]
     return Course(
         compared_with=_compared_with(timeline),
-        findings=tuple(latest_findings(timeline)),
+        findings=tuple(findings_of(timeline, latest)),
         impression=str(latest.verdict),
         sections=(*_course_sections(timeline), *_resection_sections(timeline)),
         lesion_numbers=_lesion_numbers(latest),

@@ -15,7 +15,8 @@ from bratskit.analysis.same_head import align_exams
 from bratskit.base.choices import DISCLAIMER, Basis
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
-from bratskit.segmentation.labels import Region
+from bratskit.report.wording import volume_words
+from bratskit.segmentation.labels import Label, Region
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from bratskit.timeline.cavity import Findings, find_cavity
@@ -29,7 +30,12 @@ _LEAST_REDUCTION_PERCENT = 5
 _EARLY_DAYS = 3
 # Later than this, what enhances may as well be scar or regrowth.
 _LATEST_DAYS = 14
-_LATEST_DAYS_BETWEEN_EXAMS = 60
+# A tumor that does not enhance grows slowly, and is often judged at three months, once the swelling has gone.
+_LATEST_DAYS_WITHOUT_ENHANCEMENT = 120
+# Where the day of surgery is not marked, the exam before it is taken to be this old at most.
+_DAYS_BEFORE_SURGERY = 46
+# By then blood is no longer bright on a T1.
+_LAST_DAY_OF_BLOOD = 90
 
 
 class ResectClass(StrEnum):
@@ -57,21 +63,29 @@ def resect_class(enhancing_before_ml: float, enhancing_ml: float, non_enhancing_
 
 @dataclass(frozen=True)
 class Residue:
-    """One part of the tumor, before surgery and after it."""
+    """One part of the tumor, before surgery and after it.
+
+    `shows_resection` is false where the difference is not the surgeon's alone: the later exam is late, or one is cut.
+    """
 
     before_ml: float
     left_ml: float
+    shows_resection: bool = True
 
     @property
     def resected_percent(self) -> float | None:
-        """Zero where there is more than before, and None where there was none."""
-        if self.before_ml < SMALLEST_LESION_ML:
+        """Zero where there is more than before, and None where there was none or the exams cannot say."""
+        if self.before_ml < SMALLEST_LESION_ML or not self.shows_resection:
             return None
         return round(max(0.0, 100 * (1 - self.left_ml / self.before_ml)), 1)
 
     def in_words(self, name: str) -> str:
-        share = f" ({self.resected_percent:.0f}% resected)" if self.resected_percent else ""
-        return f"{name}: {self.left_ml:.1f} mL left, from {self.before_ml:.1f} mL{share}."
+        if not self.shows_resection:
+            return f"{name}: {volume_words(self.left_ml)} now, and {volume_words(self.before_ml)} before surgery."
+        # Rounding must not make a complete resection of one that has left something.
+        percent = min(self.resected_percent or 0, 99 if self.left_ml else 100)
+        share = f" ({percent:.0f}% resected)" if percent else ""
+        return f"{name}: {volume_words(self.left_ml)} remains of {volume_words(self.before_ml)}{share}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +110,11 @@ class ExtentOfResection:
     proposal: Edit | None
     notes: tuple[str, ...]
 
+    @property
+    def shows_resection(self) -> bool:
+        """Whether the exams can say what share was resected."""
+        return all(part.shows_resection for part in (self.enhancing, self.non_enhancing, self.whole) if part)
+
     def accepted(self, after: Exam) -> Exam:
         """The exam after surgery with the proposed cavity in its mask."""
         return replace(after, labels=self.proposal.applied_to(after.labels)) if self.proposal else after
@@ -109,7 +128,9 @@ class ExtentOfResection:
 
     def as_json(self) -> dict[str, Any]:
         def record(part: Residue | None) -> dict[str, float | None] | None:
-            return vars(part) | {"resected_percent": part.resected_percent} if part else None
+            if not part:
+                return None
+            return {"before_ml": part.before_ml, "left_ml": part.left_ml, "resected_percent": part.resected_percent}
 
         return {
             "enhancing": record(self.enhancing),
@@ -146,27 +167,39 @@ def extent_of_resection(before: Exam, after: Exam, to_after: np.ndarray) -> Exte
     enhances = survey.has_measurable_enhancement
     findings = None
     if after.sequences:
-        findings = find_cavity(before.moved(to_after), after, Region.CORE if enhances else Region.WHOLE)
+        resected = Region.CORE if enhances else Region.WHOLE
+        findings = find_cavity(before.moved(to_after), after, resected, may_hold_blood(before, after))
     voxel_ml = Grid.of(after.labels).voxel_ml
     fluid_ml = round(np.count_nonzero(findings.fluid) * voxel_ml, 3) if findings else 0.0
     blood_ml = round(np.count_nonzero(findings.blood) * voxel_ml, 3) if findings else 0.0
     left = Survey(_without_blood(after.labels, findings), after.context, MeasuringChoices())
 
-    enhancing = _residue(_enhancing_ml(survey), _enhancing_ml(left))
-    non_enhancing = _residue(_non_enhancing_ml(survey), _non_enhancing_ml(left))
-    obstacle = _obstacle(before, after, survey, to_after)
+    doubt = _doubt(before, after, survey, to_after)
+
+    def residue(before_ml: float | None, left_ml: float | None) -> Residue | None:
+        if before_ml is None or left_ml is None:
+            return None
+        return Residue(round(before_ml, 3), round(left_ml, 3), shows_resection=not doubt)
+
+    enhancing = residue(_enhancing_ml(survey), _enhancing_ml(left))
     found_class = None
-    if enhancing and not obstacle:
+    notes = []
+    if doubt:
+        notes.append(f"No share resected and no RANO resect class is given: {doubt}.")
+    elif not enhancing:
+        notes.append("No RANO resect class is given: it goes by enhancing tumor, which takes a T1ce in both exams.")
+    elif not enhances:
+        notes.append("No RANO resect class is given: it is for glioblastoma, and no enhancement was measurable.")
+    else:
         # Without a FLAIR nothing shows that the resection went further than what enhanced.
         found_class = resect_class(enhancing.before_ml, enhancing.left_ml, _non_enhancing_or_more(left))
-    notes = [f"No RANO resect class is given: {obstacle}."] if obstacle else []
     notes += _cautions(before, after, found_class, fluid_ml, blood_ml)
     return ExtentOfResection(
         enhancing=enhancing,
-        non_enhancing=non_enhancing,
-        whole=_residue(survey.volumes_ml["whole"], left.volumes_ml["whole"]),
+        non_enhancing=residue(_non_enhancing_ml(survey), _non_enhancing_ml(left)),
+        whole=residue(survey.volumes_ml["whole"], left.volumes_ml["whole"]),
         resect_class=found_class,
-        cavity_ml=after.measure().cavity_ml,
+        cavity_ml=_cavity_ml(after.labels),
         proposed_cavity_ml=fluid_ml,
         blood_ml=blood_ml,
         proposal=findings.as_edit(after.labels) if findings and fluid_ml + blood_ml else None,
@@ -180,8 +213,8 @@ def _without_blood(mask: sitk.Image, findings: Findings | None) -> sitk.Image:
     return replace(findings, fluid=np.zeros_like(findings.fluid)).as_edit(mask).applied_to(mask)
 
 
-def _residue(before_ml: float | None, left_ml: float | None) -> Residue | None:
-    return None if before_ml is None or left_ml is None else Residue(round(before_ml, 3), round(left_ml, 3))
+def _cavity_ml(mask: sitk.Image) -> float:
+    return round(np.count_nonzero(sitk.GetArrayViewFromImage(mask) == Label.CAVITY.value) * Grid.of(mask).voxel_ml, 3)
 
 
 def _enhancing_ml(survey: Survey) -> float | None:
@@ -208,22 +241,30 @@ def _days_since_surgery(before: Exam, after: Exam) -> int | None:
     return min((days for day in since if after.date and (days := (after.date - day).days) >= 0), default=None)
 
 
-def _obstacle(before: Exam, after: Exam, survey: Survey, to_after: np.ndarray) -> str | None:
-    """Why there is no class, as a clause."""
-    if before.volumes_ml["enhancing"] is None or after.volumes_ml["enhancing"] is None:
-        return "the classes go by enhancing tumor, which takes a T1ce in both exams"
-    if not survey.has_measurable_enhancement:
-        return "the classes are for glioblastoma, and this tumor had no measurable enhancement"
+def _least_days_since_surgery(before: Exam, after: Exam) -> int:
+    days = _days_since_surgery(before, after)
+    if days is None and before.date and after.date:
+        return (after.date - before.date).days - _DAYS_BEFORE_SURGERY
+    return days or 0
+
+
+def may_hold_blood(before: Exam, after: Exam) -> bool:
+    """Whether the later exam may be soon enough after surgery for blood to be bright on its T1."""
+    return _least_days_since_surgery(before, after) <= _LAST_DAY_OF_BLOOD
+
+
+def _doubt(before: Exam, after: Exam, survey: Survey, to_after: np.ndarray) -> str | None:
+    """Why the difference between the exams is not the surgeon's work alone, as a clause."""
     coverage = Coverage(after.anatomy, np.eye(4))
-    is_covered = all(coverage.holds(Footprint(lesion, to_after)) for lesion in survey.lesions(Basis.ENHANCING))
+    is_covered = all(coverage.holds(Footprint(lesion, to_after)) for lesion in survey.lesions(survey.basis))
     if before.run.cut_by or after.run.cut_by or not is_covered:
         return "one of the exams does not cover the whole tumor, so its volumes are lower bounds"
-    days = _days_since_surgery(before, after)
-    if days is not None and days > _LATEST_DAYS:
-        return f"{days} days after surgery, what is left cannot be told from what has grown since"
-    if days is None and before.date and after.date and (after.date - before.date).days > _LATEST_DAYS_BETWEEN_EXAMS:
-        return f"the exams are {(after.date - before.date).days} days apart, and the day of surgery is not marked"
-    return None
+    latest = _LATEST_DAYS if survey.has_measurable_enhancement else _LATEST_DAYS_WITHOUT_ENHANCEMENT
+    if _least_days_since_surgery(before, after) <= latest:
+        return None
+    if days := _days_since_surgery(before, after):
+        return f"{days} days after surgery, what remained cannot be told from what has grown since"
+    return "the exams are months apart, and the day of surgery is not marked"
 
 
 def _cautions(before: Exam, after: Exam, found: ResectClass | None, fluid_ml: float, blood_ml: float) -> list[str]:
@@ -233,8 +274,9 @@ def _cautions(before: Exam, after: Exam, found: ResectClass | None, fluid_ml: fl
         "The class is 1 if all but 5 mL of the non-enhancing part is edema, which the mask cannot tell from tumor.": (
             found is ResectClass.COMPLETE
         ),
-        f"{blood_ml:.2f} mL is bright before contrast, and is taken for blood, not enhancement.": blood_ml,
-        f"{fluid_ml:.1f} mL of fluid lies where the tumor was, and is proposed as cavity.": fluid_ml,
+        f"{volume_words(blood_ml)} is bright before contrast, and counts as blood, not as enhancement.": blood_ml,
+        f"{volume_words(fluid_ml)} of fluid lies where the tumor was, and is proposed as cavity. Until that is "
+        "accepted, it counts as the mask labels it.": fluid_ml,
         "The later result was saved without its images, so no cavity or blood was looked for.": not after.sequences,
         "Without a plain T1, blood cannot be told from enhancement.": (
             after.sequences and Sequence.T1 not in after.sequences

@@ -13,6 +13,7 @@ from bratskit.base.choices import Basis, Plane
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
 from bratskit.timeline.places import Coverage, Footprint
+from bratskit.timeline.quantities import day_in_words
 
 
 class Sighting:
@@ -46,20 +47,26 @@ class Sighting:
 
 
 def sightings_of(exams: Sequence[Exam], plane: Plane) -> list[Sighting]:
-    """Each exam is aligned to the last one before it that is not cut off, which it resembles most."""
-    sightings: list[Sighting] = []
-    for number, exam in enumerate(exams, 1):
-        name = day_in_words(exam.date) if exam.date else f"exam {number}"
-        to_common = np.eye(4)
-        if sightings:
-            anchor = next((s for s in reversed(sightings) if not s.exam.run.cut_by), sightings[-1])
-            try:
-                to_common = anchor.to_common @ align_exams(anchor.exam.anatomy, exam.anatomy)
-            except BratsError as error:
-                raise BratsError(f"{error} They are {anchor.name} and {name}.") from error
-        sightings.append(Sighting(exam, name, to_common, plane))
-    return sightings
+    names = [name_of(exam.date, number) for number, exam in enumerate(exams, 1)]
+    placed = zip(exams, names, alignments_of(exams, names), strict=True)
+    return [Sighting(exam, name, to_common, plane) for exam, name, to_common in placed]
 
 
-def day_in_words(day: datetime.date) -> str:
-    return f"{day.day} {day:%b %Y}"
+def alignments_of(exams: Sequence[Exam], names: Sequence[str]) -> list[np.ndarray]:
+    """For each exam, the matrix that takes its points to the first one's. Another patient's is refused by its name.
+
+    Each is aligned to the last one before it that is not cut off, which it resembles most.
+    """
+    matrices = [np.eye(4)]
+    for index in range(1, len(exams)):
+        anchor = next((other for other in reversed(range(index)) if not exams[other].run.cut_by), index - 1)
+        try:
+            matrices.append(matrices[anchor] @ align_exams(exams[anchor].anatomy, exams[index].anatomy))
+        except BratsError as error:
+            raise BratsError(f"{error} They are {names[anchor]} and {names[index]}.") from error
+    return matrices
+
+
+def name_of(day: datetime.date | None, number: int) -> str:
+    """What a timeline calls an exam."""
+    return day_in_words(day) if day else f"exam {number}"

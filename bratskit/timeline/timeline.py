@@ -15,9 +15,11 @@ from bratskit.base.errors import BratsError, Choice
 from bratskit.exam.exam import Exam
 from bratskit.study.study import Location
 from bratskit.timeline.baselines import Start
-from bratskit.timeline.change_map import change_map
-from bratskit.timeline.resection import ExtentOfResection, extent_of_resection
-from bratskit.timeline.sighting import day_in_words, sightings_of
+from bratskit.timeline.cavity import without_blood
+from bratskit.timeline.change_map import change_between
+from bratskit.timeline.quantities import day_in_words
+from bratskit.timeline.resection import ExtentOfResection, extent_of_resection, may_hold_blood
+from bratskit.timeline.sighting import sightings_of
 from bratskit.timeline.visits import Visit, visits_of
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ class Timeline:
     Attributes:
         visits: The exams from the earliest to the latest, each with its lesions, verdict and growth.
         order: For each visit, its position among the exams as they were given.
+        had_blood: The indices of the visits after surgery in which blood was taken out of the enhancing tumor.
 
     Example:
         >>> checked = exam.marked_reviewed()
@@ -81,8 +84,18 @@ class Timeline:
         choices = [exam.work.measuring for exam in self.exams]
         self.plane = next((chosen.plane for chosen in choices if chosen.plane is not Plane.AXIAL), Plane.AXIAL)
         chosen_basis = next((chosen.basis for chosen in choices if chosen.basis), None)
-        self.visits = visits_of(sightings_of(self.exams, self.plane), self.treatment, chosen_basis)
         self._images_of = cache(images_of) if images_of else None
+        measured = [self._as_measured(index) for index in range(len(self.exams))]
+        self.had_blood = {index for index, exam in enumerate(measured) if exam.labels is not self.exams[index].labels}
+        self.visits = visits_of(sightings_of(measured, self.plane), self.treatment, chosen_basis)
+
+    def _as_measured(self, index: int) -> Exam:
+        """Blood that counted as a lesion after surgery would pass for a response as it fades."""
+        exam = self.exams[index]
+        before = self.exams[index - 1]
+        if index and self.treatment.has_surgery_between(before.date, exam.date) and may_hold_blood(before, exam):
+            return without_blood(self._with_images(exam, index))
+        return exam
 
     @property
     def latest(self) -> Visit:
@@ -90,8 +103,12 @@ class Timeline:
 
     @property
     def previous(self) -> Visit | None:
-        """The last exam before the latest that shows all of the disease, or else simply the one before."""
-        earlier = self.visits[-2::-1]
+        """What the latest exam is shown beside."""
+        return self.previous_of(self.latest)
+
+    def previous_of(self, later: Visit) -> Visit | None:
+        """The last exam before it that shows all of the disease, or else simply the one before."""
+        earlier = self.visits[: later.index][::-1]
         return next((visit for visit in earlier if not visit.standing.gap), earlier[0] if earlier else None)
 
     @property
@@ -101,10 +118,13 @@ class Timeline:
 
     def with_images(self, visit: Visit) -> Exam:
         """A visit's exam, with its aligned images if they were kept."""
-        if visit.exam.sequences or not self._images_of:
-            return visit.exam
-        loaded = self._images_of(self.order[visit.index])
-        return replace(visit.exam, sequences=loaded.sequences, brain=loaded.brain)
+        return self._with_images(visit.exam, visit.index)
+
+    def _with_images(self, exam: Exam, index: int) -> Exam:
+        if exam.sequences or not self._images_of:
+            return exam
+        loaded = self._images_of(self.order[index])
+        return replace(exam, sequences=loaded.sequences, brain=loaded.brain)
 
     def latest_exam(self) -> Exam:
         """With its images, and with the plane, basis and targets that it was judged by."""
@@ -112,7 +132,7 @@ class Timeline:
 
     def change_map(self, earlier: int = -2, later: int = -1) -> sitk.Image:
         """What grew (1), shrank (2) and stayed (3) between two visits, around the lesions on the later one's grid."""
-        return change_map(self.visits[earlier], self.visits[later])
+        return change_between(self.visits[earlier], self.visits[later])
 
     @cached_property
     def resections(self) -> dict[int, ExtentOfResection]:
@@ -123,7 +143,8 @@ class Timeline:
             is_open = after.exam.date in self.treatment.surgeries and after is not self.latest
             if after.standing.start is Start.SURGERY and not is_open:
                 matrix = before.sighting.matrix_to(after.sighting)
-                found[after.index] = extent_of_resection(before.exam, self.with_images(after), matrix)
+                with_blood = self._with_images(self.exams[after.index], after.index)
+                found[after.index] = extent_of_resection(before.exam, with_blood, matrix)
         return found
 
     def as_json(self) -> dict[str, Any]:

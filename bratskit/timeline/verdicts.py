@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from bratskit.base.choices import Basis
 from bratskit.timeline.baselines import Standing, Start
+from bratskit.timeline.quantities import diameters_in_words
 from bratskit.timeline.rules import BY_DIAMETERS, RESPONSES, Category, Change, Judgement, Size
 
 _AFTER_RADIOTHERAPY = datetime.timedelta(weeks=12)
@@ -44,8 +45,8 @@ class Verdict:
 
 
 UNREVIEWED = Verdict(
-    "One is given once this mask and those since the baseline are marked as reviewed, because the networks know "
-    "only scans before surgery, and take a cavity for necrosis."
+    "This mask and those since the baseline must first be marked as reviewed, because the networks know only scans "
+    "before surgery, and take a cavity for necrosis."
 )
 
 
@@ -60,11 +61,11 @@ def unjudged(standing: Standing) -> Verdict:
     if standing.start is Start.REPLACEMENT:
         return not_evaluable(f"The baseline cannot be compared: {standing.cause}. This exam takes its place.")
     if standing.start is Start.SURGERY:
-        return Verdict("None is given across a resection. This exam is the new baseline.")
+        return Verdict("This is the first exam after surgery, and the new baseline.")
     if standing.start is Start.SUSPECTED_SURGERY:
         return Verdict(
-            f"The tumor looks resected: {standing.cause}. None is given across a resection, and this exam is the "
-            "new baseline. Mark the surgery, or that there was none."
+            f"The tumor looks resected: {standing.cause}. This exam is therefore the new baseline. Mark the surgery, "
+            "or that there was none."
         )
     if standing.start is Start.RADIOTHERAPY:
         return Verdict("This is the first exam after radiotherapy.", is_first=True)
@@ -150,16 +151,12 @@ def _reason(judgement: Judgement, names: Sequence[str]) -> str:
     if grown:
         sentences.insert(0, f"{grown}, which is added to the sum.")
     if outcome.category is not Category.PROGRESSION and outcome.from_nadir.rose_by(BY_DIAMETERS.progression):
-        sentences.append("That is no progression, because lesions this small must gain 5 mm and reach 10 x 10 mm.")
+        sentences.append("That is no progression, because lesions this small must gain 5 mm and reach 10 mm each way.")
     return " ".join(sentences)
 
 
 def _listed(sizes: Sequence[Size]) -> str:
     return ", ".join(f"lesion {min(size.numbers)} ({diameters_in_words(size)})" for size in sizes)
-
-
-def diameters_in_words(size: Size) -> str:
-    return f"{size.long_mm:.0f} x {size.across_mm:.0f} mm"
 
 
 def _in_words(change: Change) -> str:

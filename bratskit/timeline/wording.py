@@ -7,12 +7,13 @@ import numpy as np
 
 from bratskit.base.choices import Basis
 from bratskit.report.blocks import Table
+from bratskit.report.wording import area_words, volume_words
 from bratskit.spatial.geometry import plane_axes
 from bratskit.timeline.baselines import Start
 from bratskit.timeline.numbering import NumberedLesion
+from bratskit.timeline.quantities import day_in_words, diameters_in_words
 from bratskit.timeline.rules import Change
-from bratskit.timeline.sighting import day_in_words
-from bratskit.timeline.verdicts import KIND_NAMES, diameters_in_words
+from bratskit.timeline.verdicts import KIND_NAMES
 from bratskit.timeline.visits import Visit
 
 if TYPE_CHECKING:
@@ -26,23 +27,37 @@ _NOTABLE_PERCENT = 10
 _IMAGING_ONLY = "The categories are RANO 2.0's imaging thresholds alone. Steroids and clinical status also count."
 
 
-def volume_in_words(volume_ml: float) -> str:
-    return f"{volume_ml:.2f} mL" if 0 < volume_ml < 1 else f"{volume_ml:.1f} mL"
+def volume_cell(visit: Visit, kind: Basis) -> str:
+    volume_ml = visit.volume_ml(kind)
+    return "not shown" if volume_ml is None else volume_words(volume_ml, bool(visit.standing.gap))
+
+
+def products_cell(visit: Visit, kind: Basis) -> str:
+    total = visit.sum_of_products_mm2(kind)
+    if visit.standing.gap:
+        return "not known"
+    return area_words(total) if total is not None and (total or visit.targets) else "no target"
+
+
+def growth_cell(visit: Visit) -> str:
+    return f"{visit.growth.ml_per_month:+.1f} mL" if visit.growth else ""
+
+
+def name_cell(timeline: "Timeline", visit: Visit) -> str:
+    return f"{visit.name} (nadir)" if visit is timeline.nadir and visit.judgements else visit.name
 
 
 def exam_table(timeline: "Timeline") -> Table:
-    """A row for each exam, and for each kind of lesion in a mixed tumor."""
+    """A row for each exam, and for each kind of lesion in a mixed tumor. A column that would be empty is left out."""
     rows = []
     for visit in timeline.visits:
         for kind in visit.basis.kinds:
-            volume_ml = visit.volume_ml(kind)
-            total = visit.sum_of_products_mm2(kind)
-            volume = "not shown" if volume_ml is None else volume_in_words(volume_ml)
-            products = f"{total:.0f} mm²" if total is not None and (total or visit.targets) else "no target"
-            name = f"{visit.name} (nadir)" if visit is timeline.nadir and visit.judgements else visit.name
-            growth = f"{visit.growth.ml_per_month:+.1f} mL" if visit.growth and kind is visit.basis.kinds[0] else ""
-            rows.append((name, KIND_NAMES[kind], volume, products, growth, visit.verdict.title))
-    return Table(("Exam", "Lesions", "Volume", "Sum of products", "Growth a month", "Verdict"), tuple(rows))
+            growth = growth_cell(visit) if kind is visit.basis.kinds[0] else ""
+            sizes = (volume_cell(visit, kind), products_cell(visit, kind), growth)
+            rows.append((name_cell(timeline, visit), KIND_NAMES[kind], *sizes, visit.verdict.title))
+    headings = ("Exam", "Lesions", "Volume", "Sum of products", "Growth a month", "Verdict")
+    filled = [column for column in range(len(headings)) if any(row[column] for row in rows)]
+    return Table(tuple(headings[column] for column in filled), tuple(tuple(row[c] for c in filled) for row in rows))
 
 
 def lesion_table(visits: Sequence[Visit]) -> Table:
@@ -77,21 +92,22 @@ def _cell(visit: Visit, number: int, kind: Basis) -> str:
         "rim only": parts[0].lesion.is_rim_only,
         "by hand": any(part.lesion.set_by_hand for part in parts),
     }
-    volume = volume_in_words(sum(part.lesion.burden_ml for part in parts))
+    volume = volume_words(sum(part.lesion.burden_ml for part in parts))
     return ", ".join([diameters, volume, *(remark for remark, applies in remarks.items() if applies)])
 
 
-def latest_findings(timeline: "Timeline") -> list[str]:
-    """What the latest exam shows against the one before it."""
-    latest = timeline.latest
-    if not timeline.previous:
+def findings_of(timeline: "Timeline", visit: Visit) -> list[str]:
+    """What an exam shows against the one before it."""
+    previous = timeline.previous_of(visit)
+    if not previous:
         return []
-    if resection := timeline.resections.get(latest.index):
+    resection = timeline.resections.get(visit.index)
+    if resection and resection.shows_resection:
         change = resection.findings()
     else:
-        change = [*_change_in_words(timeline.previous, latest), *_growth_in_words(latest)]
-    is_comparable = not latest.standing.gap and latest.standing.start is not Start.REPLACEMENT
-    return [*change, *(new_lesions_in_words(latest) or (["There is no new lesion."] if is_comparable else []))]
+        change = [*_change_in_words(previous, visit), *_growth_in_words(visit)]
+    is_comparable = not visit.standing.gap and visit.standing.start is not Start.REPLACEMENT
+    return [*change, *(new_lesions_in_words(visit) or (["There is no new lesion."] if is_comparable else []))]
 
 
 def _change_in_words(earlier: Visit, later: Visit) -> list[str]:
@@ -105,10 +121,10 @@ def _change_in_words(earlier: Visit, later: Visit) -> list[str]:
         percent = Change(before_ml, after_ml).percent
         subject = "Enhancing tumor" if kind is Basis.ENHANCING else "The FLAIR abnormality"
         if before_ml == after_ml:
-            sentences.append(f"{subject} is unchanged since {earlier.name}, at {volume_in_words(after_ml)}.")
+            sentences.append(f"{subject} is unchanged since {earlier.name}, at {volume_words(after_ml)}.")
         else:
             share = "" if percent is None else f" ({percent:+.0f}%)"
-            amounts = f"from {volume_in_words(before_ml)} to {volume_in_words(after_ml)}{share}"
+            amounts = f"from {volume_words(before_ml)} to {volume_words(after_ml)}{share}"
             sentences.append(f"Since {earlier.name}, {subject[0].lower()}{subject[1:]} has gone {amounts}.")
     return sentences
 
@@ -126,17 +142,21 @@ def _growth_in_words(visit: Visit) -> list[str]:
 
 
 def new_lesions_in_words(visit: Visit) -> list[str]:
+    """One sentence, or none."""
     new = sorted(visit.new_lesions, key=lambda found: (not found.lesion.is_measurable, -found.lesion.volume_ml))
-    sentences = [_new_lesion(found) for found in new[:_NEW_LESIONS_NAMED]]
+    if not new:
+        return []
+    named = [_new_lesion(found) for found in new[:_NEW_LESIONS_NAMED]]
     if len(new) > _NEW_LESIONS_NAMED:
-        sentences.append(f"There are {len(new) - _NEW_LESIONS_NAMED} further new lesions, which are smaller.")
-    return sentences
+        named.append(f"and {len(new) - _NEW_LESIONS_NAMED} smaller")
+    opening = "There is a new lesion" if len(new) == 1 else f"There are {len(new)} new lesions"
+    return [f"{opening}: {'; '.join(named)}."]
 
 
 def _new_lesion(found: NumberedLesion) -> str:
     place = f" on the {found.side}" if found.side in ("left", "right") else ""
     size = diameters_in_words(found.size) + ("" if found.lesion.is_measurable else ", not measurable")
-    return f"Lesion {found.number} is a new {KIND_NAMES[found.lesion.basis]} lesion{place} ({size})."
+    return f"{KIND_NAMES[found.lesion.basis]} lesion {found.number}{place} ({size})"
 
 
 def treatment_in_words(timeline: "Timeline") -> list[str]:
@@ -159,6 +179,8 @@ def notes_on(timeline: "Timeline") -> list[str]:
             notes.append(f"The basis chosen on {visit.name} gives way to that of an earlier exam.")
         if _has_other_targets(visit):
             notes.append(f"The targets chosen on {visit.name} give way to those of the baseline.")
+        if visit.index in timeline.had_blood:
+            notes.append(f"On {visit.name}, what is bright before contrast counts as blood, not as enhancement.")
     latest = timeline.latest
     if latest.judgements:
         notes += _cautions(timeline, timeline.visits[latest.standing.baseline], latest)

@@ -5,6 +5,7 @@ import pytest
 import SimpleITK as sitk
 
 from bratskit import BratsError, Label, Sequence, Timeline, assess_resection
+from bratskit.base.choices import Basis
 from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.spatial.overlap import dice
 from bratskit.timeline.resection import resect_class
@@ -12,6 +13,7 @@ from Testing.support.courses import ball, flair, scanned_with
 from Testing.support.studies import array
 
 EDGE = (18, 5, 5)
+SURGERY = "2024-01-10"
 
 
 @pytest.mark.parametrize(
@@ -61,11 +63,19 @@ def test_blood_that_is_bright_before_contrast_is_not_enhancement(head, before):
     assert (found.resect_class, found.enhancing.left_ml) == ("1", 0)
     assert found.accepted(bleeding).volumes_ml["enhancing"] == 0
 
+    cleared = scanned_with(head, ball(30, label=Label.CAVITY))
+    timeline = Timeline([before, bleeding, cleared], dates=["2024-01-08", "2024-01-11", "2024-03-01"], surgery=SURGERY)
+    assert timeline.visits[1].volume_ml(Basis.ENHANCING) == 0
+    assert timeline.latest.verdict.title == "Stable disease"
+    assert timeline.resections[1].blood_ml == found.blood_ml
+    assert timeline.exams[1].labels is bleeding.labels
+
 
 def test_no_class_is_given_where_it_would_mislead(head, before):
     after = scanned_with(head, ball(30, label=Label.CAVITY))
-    late = Timeline([before, after], dates=["2024-01-08", "2024-06-01"], surgery="2024-01-10")
-    assert late.resections[1].resect_class is None
+    late = Timeline([before, after], dates=["2024-01-08", "2024-06-01"], surgery=SURGERY)
+    assert (late.resections[1].resect_class, late.resections[1].enhancing.resected_percent) == (None, None)
+    assert "resected" not in " ".join(late.course().findings)
     assert (
         assess_resection(before, replace(after, run=replace(after.run, cut_by=(Sequence.T1CE,)))).resect_class is None
     )

@@ -1,5 +1,6 @@
 import datetime
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -109,4 +110,4 @@ def test_the_real_pair_gets_no_category_and_its_new_nodules_are_named(segmenter,
     assert found["rano"] is None
     assert "looks resected" in found["verdict"]
     assert any(lesion["long_diameter_mm"] > 8 for lesion in found["new_lesions"])
-    assert "is a new enhancing lesion on the left" in found["notes"][0]
+    assert re.search(r"new lesions?: enhancing lesion \d+ on the left", found["notes"][0])
