@@ -23,6 +23,9 @@ class Start(StrEnum):
     REPLACEMENT = "replacement"
 
 
+RESECTIONS = (Start.SURGERY, Start.SUSPECTED_SURGERY)
+
+
 @dataclass(frozen=True)
 class Standing:
     """One exam's place in the course.

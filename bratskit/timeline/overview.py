@@ -12,7 +12,7 @@ from bratskit.report.blocks import Table
 from bratskit.report.course import Course
 from bratskit.spatial.points import Point, as_point
 from bratskit.timeline import wording
-from bratskit.timeline.baselines import Start
+from bratskit.timeline.baselines import RESECTIONS
 from bratskit.timeline.cavity import without_blood
 from bratskit.timeline.change_map import places_to_show
 from bratskit.timeline.chart import timeline_svg
@@ -86,8 +86,7 @@ def _visit_overview(timeline: "Timeline", visit: Visit) -> VisitOverview:
     previous = timeline.previous_of(visit)
     resection = timeline.resections.get(visit.index)
     figures = resection.findings() if resection else []
-    surgeries = (Start.SURGERY, Start.SUSPECTED_SURGERY)
-    first_after = [other for other in timeline.visits[: visit.index + 1] if other.standing.start in surgeries]
+    first_after = [other for other in timeline.visits[: visit.index + 1] if other.standing.start in RESECTIONS]
     return VisitOverview(
         name=visit.name,
         cells=_cells(timeline, visit),

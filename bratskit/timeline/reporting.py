@@ -1,10 +1,11 @@
 """What a timeline adds to the report of its latest exam."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bratskit.report.blocks import Block, Chart, Facts, Section, Text, Tone
 from bratskit.report.course import Course
-from bratskit.timeline.baselines import Start
+from bratskit.timeline.baselines import RESECTIONS
 from bratskit.timeline.chart import timeline_svg
 from bratskit.timeline.pictures import side_by_side
 from bratskit.timeline.visits import Visit
@@ -14,10 +15,15 @@ if TYPE_CHECKING:
     from bratskit.timeline.timeline import Timeline
 
 _EXAMS_ACROSS_A_PAGE = 5
-_RESECTIONS = (Start.SURGERY, Start.SUSPECTED_SURGERY)
 
 
 def course_of(timeline: "Timeline") -> Course:
+    sections = (*_course_sections(timeline), *_resection_sections(timeline))
+    return replace(course_in_words(timeline), sections=sections)
+
+
+def course_in_words(timeline: "Timeline") -> Course:
+    """Without the sections, whose pictures take most of the time."""
     latest = timeline.latest
     choices = [exam.work.measuring for exam in timeline.exams]
     since_baseline = choices[latest.standing.baseline :]
@@ -25,12 +31,11 @@ def course_of(timeline: "Timeline") -> Course:
         compared_with=_compared_with(timeline),
         findings=tuple(findings_of(timeline, latest)),
         impression=str(latest.verdict),
-        sections=(*_course_sections(timeline), *_resection_sections(timeline)),
         lesion_numbers=_lesion_numbers(latest),
         new_lesions=tuple(found.number for found in latest.new_lesions),
         is_basis_by_hand=any(chosen.basis for chosen in choices),
         are_targets_by_hand=any(chosen.targets is not None for chosen in since_baseline),
-        is_after_surgery=any(visit.standing.start in _RESECTIONS for visit in timeline.visits),
+        is_after_surgery=any(visit.standing.start in RESECTIONS for visit in timeline.visits),
     )
 
 
