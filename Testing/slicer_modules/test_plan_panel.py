@@ -23,7 +23,7 @@ def test_from_a_location_to_a_biopsy_that_the_surgeon_moves(widget, saved_result
     ui = widget.plan.ui
     click(widget, ui.locateButton)
     location = json.loads(command("locate", saved_result, "--json").stdout)
-    assert (location["side"], ui.locationLabel.text.splitlines()[0]) == ("left", location["sentence"])
+    assert (location["side"], ui.locationLabel.text.splitlines()[0]) == ("left", location["summary"])
     assert ATLAS_NOTE in ui.noteLabel.text
 
     click(widget, ui.sceneButton)

@@ -79,7 +79,7 @@ def test_a_readers_work_comes_back_from_a_folder_and_a_scene_with_the_same_numbe
     assert shown["lesions"][0][0].startswith("1. 20.0 x")
     assert "long diameter set by hand" in shown["lesions"][0][0]
     assert "'Segment_4' (0.1 mL)" in shown["notes"][1]
-    assert "Clears vessel: 4.5 mm" in shown["plan"][0]
+    assert "4.5 mm from “vessel”" in shown["plan"][0]
     assert "Segment_4" in shown["plan"][0]
     in_slicer = widget.logic.exam()
     folder = tmp_path / "result"
@@ -117,7 +117,7 @@ def test_a_scene_of_format_1_opens_whole(widget):
     assert list(shown["volumes"].values()) == [1.226, 17.136, 6.502, 7.728, 24.864]
     assert shown["lesions"][0][0].startswith("1. 20.0 x 21.4 mm")
     assert "428 mm²" in shown["measuring"][1]
-    assert "Clears vessel: 4.5 mm, at 20.0 mm deep" in shown["plan"][0]
+    assert "4.5 mm from “vessel”, at a depth of 20 mm" in shown["plan"][0]
     assert (shown["plan"][1:], shown["margin"], shown["patient"][0]) == ((True, 1.5), ("core", 7), 59)
     assert widget.ui.reviewedBox.checked
     assert "T2: DICOM series 5\n" in widget.segment.ui.summaryLabel.text

@@ -124,7 +124,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     tick(widget, ui.avoidList, 0)
     assert ui.planStaleLabel.visible
     click(widget, ui.assessButton)
-    assert "Clears vessel: 5.0 mm, at 20.0 mm deep" in ui.planLabel.text
+    assert "5.0 mm from “vessel”, at a depth of 20 mm" in ui.planLabel.text
     click(widget, ui.followBox)
     assert abs(app.mrml.views["Yellow"].GetSliceNode().GetSliceToRAS().GetElement(2, 2)) < 1e-6
     assert not ui.planStaleLabel.visible
@@ -189,7 +189,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     assert widget.ui.reviewedBox.checked
     assert widget.measure.ui.lesionList.item(0).text().startswith("1. 20.0 x")
     show_tab(widget, "plan")
-    assert "Clears vessel" in widget.plan.ui.planLabel.text
+    assert "mm from “vessel”" in widget.plan.ui.planLabel.text
     assert not widget.plan.ui.planStaleLabel.visible
     click(widget, widget.correct.ui.findButton)
     app.select("BratsSurvival")

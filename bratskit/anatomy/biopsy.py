@@ -1,6 +1,6 @@
 """A suggested needle biopsy: one target, and the best few entries with their reasons."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from bratskit.anatomy.biopsy_target import Target, choose_target
 from bratskit.anatomy.brain_map import BrainMap
 from bratskit.anatomy.distances import Obstacle
 from bratskit.anatomy.route import Path
-from bratskit.anatomy.trajectory import Assessment, Source, assess_trajectory
+from bratskit.anatomy.trajectory import Assessment, Clearance, Source, assess_trajectory, clearances_along
 from bratskit.anatomy.wording import listed
 from bratskit.base.choices import DISCLAIMER
 from bratskit.base.errors import BratsError
@@ -135,7 +135,9 @@ def suggest_biopsy(
     for candidate in chosen:
         entry = candidate.point if scalp is None else _on_skin(candidate.point, target.point, scalp)
         path = assess_trajectory(brain_map, labels, entry, target.point, radius_mm=radius_mm, avoid=avoid)
-        reasons = _reasons(path, candidate, target)
+        tip = target.point + WINDOW_MM / 2 * (target.point - entry) / np.linalg.norm(target.point - entry)
+        beyond = clearances_along(Path.between(target.point, tip), brain_map, radius_mm, avoid or {})
+        reasons = _reasons(path, beyond, candidate, target)
         entries.append(BiopsyEntry(path, candidate.angle_degrees, candidate.window_mm, reasons))
     return Biopsy(target, tuple(entries), scalp is not None)
 
@@ -147,18 +149,20 @@ def _on_skin(on_brain: np.ndarray, target: np.ndarray, scalp: sitk.Image) -> np.
     return points[in_head[-1]] if len(in_head) else on_brain
 
 
-def _reasons(path: Assessment, candidate: Candidate, target: Target) -> tuple[str, ...]:
+def _reasons(path: Assessment, beyond: Iterable[Clearance], candidate: Candidate, target: Target) -> tuple[str, ...]:
+    """`beyond` is for the half of the window that lies past the target."""
     through = f" through the {path.entry_gyrus.display_name} (atlas)" if path.entry_gyrus else ""
     reasons = [
         f"{path.length_mm:.0f} mm long{through}, {candidate.angle_degrees:.0f}° from the perpendicular to the skull.",
         f"{candidate.window_mm:.1f} mm of a {WINDOW_MM:.0f} mm window lie in the {target.tissue_name}.",
         *(hit.describe() for hit in path.hits),
     ]
+    already_hit = {hit.subject for hit in path.hits}
+    if by_window := [c.subject for c in beyond if c.clearance_mm <= 0 and c.subject not in already_hit]:
+        reasons.append(f"Past the target, the window HITS {listed(by_window)}.")
     cleared = sorted((c for c in path.clearances if c.clearance_mm > 0), key=lambda c: c.clearance_mm)
-    gaps = [f"{c.structure} by {c.clearance_mm:.1f} mm" for c in cleared if c.source is not Source.ATLAS]
-    if gaps:
-        reasons.append(f"Clears {listed(gaps)}.")
-    if nearest := next((c for c in cleared if c.source is Source.ATLAS), None):
-        other = "other " if any(hit.source is Source.ATLAS for hit in path.hits) else ""
-        reasons.append(f"Nearest {other}atlas structure: {nearest.structure}, {nearest.clearance_mm:.0f} mm.")
+    named = [c for c in cleared if c.source is not Source.ATLAS]
+    named += [c for c in cleared if c.source is Source.ATLAS][:1]
+    if named:
+        reasons.append(f"It passes {listed([f'{c.gap_words} from {c.subject}' for c in named])}.")
     return (*reasons, *path.remarks)

@@ -11,7 +11,7 @@ from bratskit.anatomy.brain_map import ATLAS_NOTE, BrainMap
 from bratskit.anatomy.sites import Site, lesion_sites, main_site, unenhancing_site
 from bratskit.anatomy.wording import (
     LEAST_NAMED_LESION_ML,
-    distance_words,
+    further_sentences,
     lesion_words,
     shift_words,
     site_facts,
@@ -41,15 +41,29 @@ class TumorLocation:
     correlation: float
 
     @property
+    def described(self) -> Site:
+        """The site that the words are about: all of a tumor that does not enhance, and else `site`."""
+        return self.whole or self.site
+
+    @property
+    def described_region(self) -> Region:
+        """The region that `described` is the site of."""
+        return Region.WHOLE if self.whole else self.region
+
+    @property
     def sentence(self) -> str:
         """The location as a radiologist would sum it up."""
-        return summing_up(self.region, self.site, self.whole, self.lesions, self.leftward_shift_mm)
+        return summing_up(self.described_region, self.described, self.lesions, self.leftward_shift_mm)
+
+    @property
+    def summary(self) -> str:
+        """A paragraph: the sentence, then further lesions and what the atlas has near. Show `ATLAS_NOTE` with it."""
+        further = further_sentences(self.described_region, self.described, self.lesions, self.leftward_shift_mm)
+        return " ".join([self.sentence, *further])
 
     def facts(self) -> list[tuple[str, str]]:
         """Headings and their values, for a table. Show `ATLAS_NOTE` with them."""
-        shift = ("Midline shift", shift_words(self.leftward_shift_mm).capitalize())
-        whole = [("From the whole tumor (atlas)", distance_words(self.whole))] if self.whole else []
-        return [*site_facts(self.site), *whole, shift]
+        return [*site_facts(self.described), ("Midline shift", shift_words(self.leftward_shift_mm).capitalize())]
 
     def lesion_lines(self) -> list[str]:
         """One line for each lesion but the specks; none if there is only one."""
@@ -58,12 +72,13 @@ class TumorLocation:
 
     def describe(self) -> list[str]:
         """All of it as lines for a reader. Show `ATLAS_NOTE` with them."""
-        return [self.sentence, *(f"{name}: {text}" for name, text in self.facts()), *self.lesion_lines()]
+        return [self.summary, *(f"{name}: {text}" for name, text in self.facts()), *self.lesion_lines()]
 
     def as_json(self) -> dict[str, Any]:
         """Plain data. The keys of the main site stand at the top, and again in each of `lesions`."""
         return {
             "sentence": self.sentence,
+            "summary": self.summary,
             "region": self.region.key,
             **self.site.as_json(),
             "midline_shift_mm": round(abs(self.leftward_shift_mm), 1),

@@ -111,17 +111,17 @@ def _on_the_sides(path: Path, leftward_mm: np.ndarray) -> list[str]:
         return []
     other = "right" if leftward_mm[-1] > 0 else "left"
     depth = path.depth(int(np.flatnonzero(towards_target < 0)[-1]))
-    return [f"The path runs through the other hemisphere, the {other}, and crosses the midline at {depth} mm deep."]
+    return [f"The path runs through the other hemisphere, the {other}, and crosses the midline {depth:.0f} mm deep."]
 
 
 def _on_the_sulci(path: Path, brain_map: BrainMap) -> list[str]:
     is_outside = is_outside_tissue(brain_map, path.points)
     gaps = [
-        str(path.depth(run.start))
+        f"{path.depth(run.start):.0f}"
         for run in runs_of(is_outside)
         if is_outside[run.start] and run.start > 0 and (run.stop - run.start) * _STEP_MM >= _LEAST_GAP_MM
     ]
-    return [f"The path crosses a sulcus or a cistern at {', '.join(gaps)} mm deep."] if gaps else []
+    return [f"The path crosses a sulcus or a cistern at a depth of {listed(gaps)} mm."] if gaps else []
 
 
 def _on_deep_structures(path: Path, brain_map: BrainMap) -> list[str]:

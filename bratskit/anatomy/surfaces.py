@@ -20,7 +20,7 @@ def cortex_to_show(brain_map: BrainMap, labels: sitk.Image) -> sitk.Image:
 
 
 def structure_to_show(brain_map: BrainMap, structure: AtlasStructure) -> sitk.Image:
-    """An area or a tract at 1 mm, without the steps of the atlas's voxels."""
+    """An area or a tract at 1 mm, within the brain and without the steps of the atlas's voxels."""
     coarse = sitk.Cast(brain_map.required_atlas().mask(structure), sitk.sitkFloat32)
     smooth = sitk.DiscreteGaussian(coarse, _STRUCTURE_BLUR_MM**2)
-    return resample(smooth, Grid.of(brain_map.tissues)) > 0.45
+    return (resample(smooth, Grid.of(brain_map.tissues)) > 0.45) & brain_map.mask(Tissue.BRAIN)

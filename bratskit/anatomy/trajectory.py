@@ -13,6 +13,7 @@ from bratskit.anatomy.brain_map import ATLAS_NOTE, BrainMap, Tissue
 from bratskit.anatomy.distances import Obstacle, PointSet
 from bratskit.anatomy.names import Parcel
 from bratskit.anatomy.route import Path, remarks_on, runs_of
+from bratskit.anatomy.wording import listed
 from bratskit.base.choices import DISCLAIMER
 from bratskit.base.errors import BratsError
 from bratskit.base.records import from_plain, to_plain
@@ -25,6 +26,8 @@ _MAX_RADIUS_MM = 25
 # Atlas structures farther off than this are named together, in one line.
 _NEAR_MM = 10
 _THICK_MM = 1.5
+_TISSUES = {label: label.key for label in Label} | {Label.ENHANCING: "enhancing tumor", Label.UNSPECIFIED: "tumor"}
+_PATIENTS_OWN = {"ventricles": "a ventricle", "vessels": "a vessel", "midline": "the midline"}
 
 
 class Source(StrEnum):
@@ -44,12 +47,27 @@ class Clearance:
     clearance_mm: float
     at_depth_mm: float
 
+    @property
+    def subject(self) -> str:
+        """The structure as it stands within a sentence."""
+        if self.source is Source.USER:
+            return f"“{self.structure}”"
+        if self.source is Source.ATLAS:
+            article = "" if "'s area" in self.structure else "the "
+            return f"{article}{self.structure} (atlas)"
+        return _PATIENTS_OWN[self.structure]
+
+    @property
+    def gap_words(self) -> str:
+        """The atlas is too rough for tenths of a millimetre."""
+        if self.source is not Source.ATLAS:
+            return f"{self.clearance_mm:.1f} mm"
+        return f"{self.clearance_mm:.0f} mm" if self.clearance_mm >= 1 else "under 1 mm"
+
     def describe(self) -> str:
-        """One line."""
-        name = f"{self.structure} (atlas)" if self.source is Source.ATLAS else self.structure
-        if self.clearance_mm <= 0:
-            return f"HITS {name} at {self.at_depth_mm} mm deep."
-        return f"Clears {name}: {self.clearance_mm} mm, at {self.at_depth_mm} mm deep."
+        """One sentence."""
+        meets = "HITS" if self.clearance_mm <= 0 else f"passes {self.gap_words} from"
+        return f"It {meets} {self.subject}, at a depth of {self.at_depth_mm:.0f} mm."
 
 
 @dataclass(frozen=True)
@@ -130,21 +148,23 @@ class Assessment:
 
     def describe(self) -> list[str]:
         """Lines for a reader, without the note: the path, then what is wrong with it, then what it clears."""
-        depth = self.depth_to_tumor_mm
-        through = f", through the {self.entry_gyrus.display_name} (atlas)" if self.entry_gyrus else ""
-        reach = "it does not reach the tumor" if depth is None else f"tumor from {depth} mm deep"
-        lines = [f"Length {self.length_mm:.1f} mm{through}; {reach}."]
-        if self.crossings:
-            stretches = (f"{run.label.key} {run.from_mm} to {run.to_mm} mm" for run in self.crossings)
-            lines.append(f"Crosses {', '.join(stretches)}.")
-        lines += self.remarks
+        through = f", and enters the brain by the {self.entry_gyrus.display_name} (atlas)" if self.entry_gyrus else ""
+        lines = [f"The path is {self.length_mm:.1f} mm long{through}.", self._describe_crossings(), *self.remarks]
 
         nearest_first = sorted(self.clearances, key=lambda clearance: clearance.clearance_mm)
         far = [c for c in nearest_first if c.source is Source.ATLAS and c.clearance_mm > _NEAR_MM]
         lines += [clearance.describe() for clearance in nearest_first if clearance not in far]
         if far:
-            lines.append(f"Clears {len(far)} other atlas areas and tracts by over {_NEAR_MM} mm.")
+            is_all = len(far) == sum(clearance.source is Source.ATLAS for clearance in self.clearances)
+            lines.append(f"It stays over {_NEAR_MM} mm from every {'' if is_all else 'other '}atlas area and tract.")
         return lines
+
+    def _describe_crossings(self) -> str:
+        stretches = [f"{_TISSUES[run.label]} from {run.from_mm} to {run.to_mm} mm" for run in self.crossings]
+        through = f"runs through {listed(stretches)}"
+        if self.depth_to_tumor_mm is not None:
+            return f"It {through}."
+        return f"It {through}, and does not reach the tumor." if stretches else "It does not reach the tumor."
 
 
 def check_path(labels: sitk.Image, entry: np.ndarray, target: np.ndarray, radius_mm: float) -> None:
@@ -185,12 +205,6 @@ def assess_trajectory(
         if along[run.start]
     ]
 
-    points = PointSet(path.points)
-    clearances = []
-    for name, source, obstacle in _obstacles(brain_map, avoid or {}):
-        distance_mm, nearest = points.nearest(obstacle)
-        clearances.append(Clearance(name, source, round(distance_mm - radius_mm, 1), path.depth(nearest)))
-
     in_brain = path.points[brain_map.holds(Tissue.BRAIN, path.points)]
     gyrus = Parcel(brain_map.atlas.parcels_at(in_brain[:1])[0]) if brain_map.atlas and len(in_brain) else None
     return Assessment(
@@ -198,11 +212,23 @@ def assess_trajectory(
         target=as_point(target.round(2)),
         radius_mm=radius_mm,
         crossings=tuple(crossings),
-        clearances=tuple(clearances),
+        clearances=clearances_along(path, brain_map, radius_mm, avoid or {}),
         entry_gyrus=gyrus,
         remarks=remarks_on(path, brain_map),
         note=_note(brain_map),
     )
+
+
+def clearances_along(
+    path: Path, brain_map: BrainMap, radius_mm: float, avoid: Mapping[str, Obstacle]
+) -> tuple[Clearance, ...]:
+    """How near an instrument on the path comes to each structure."""
+    points = PointSet(path.points)
+    clearances = []
+    for name, source, obstacle in _obstacles(brain_map, avoid):
+        distance_mm, nearest = points.nearest(obstacle)
+        clearances.append(Clearance(name, source, round(distance_mm - radius_mm, 1), path.depth(nearest)))
+    return tuple(clearances)
 
 
 def _obstacles(brain_map: BrainMap, avoid: Mapping[str, Obstacle]) -> list[tuple[str, Source, Obstacle]]:

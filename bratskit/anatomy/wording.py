@@ -6,7 +6,13 @@ from bratskit.anatomy.names import CRITICAL_STRUCTURES, AtlasStructure, Lobe, Pa
 from bratskit.anatomy.sites import Site
 from bratskit.segmentation.labels import Region
 
-_ADJECTIVES = {Lobe.DEEP: "deep", Lobe.CEREBELLUM: "cerebellar"}
+_ADJECTIVES = {Lobe.DEEP: "deep-seated", Lobe.CEREBELLUM: "cerebellar"}
+_DEEP_ADJECTIVES = {
+    Parcel.THALAMUS: "thalamic",
+    Parcel.CAUDATE_NUCLEUS: "basal ganglia",
+    Parcel.LENTIFORM_NUCLEUS: "basal ganglia",
+    Parcel.CORPUS_CALLOSUM: "callosal",
+}
 _COMPOUNDS = {
     frozenset({Lobe.FRONTAL, Lobe.TEMPORAL}): "frontotemporal",
     frozenset({Lobe.FRONTAL, Lobe.PARIETAL}): "frontoparietal",
@@ -17,6 +23,8 @@ _COMPOUNDS = {
     frozenset({Lobe.PARIETAL, Lobe.OCCIPITAL}): "parieto-occipital",
 }
 _SECOND_LOBE_SHARE = 0.25
+# With this much of its volume in lesions elsewhere, no one place describes a tumor.
+_MULTIFOCAL_SHARE = 0.25
 _AT_SURFACE_MM = 2
 _REACHED_MM = 1
 # The atlas's own error is 3 to 7 mm, so a structure this near may well touch the tumor.
@@ -35,9 +43,13 @@ def listed(items: Sequence[str]) -> str:
 
 def region_words(site: Site) -> str:
     """As in "left frontoparietal"."""
-    side = "bilateral" if site.side == "both" else site.side
     main_lobes = frozenset(lobe for lobe, share in list(site.lobes.items())[:2] if share >= _SECOND_LOBE_SHARE)
-    return f"{side} {_COMPOUNDS.get(main_lobes) or _ADJECTIVES.get(site.lobe, site.lobe.value)}"
+    adjective = _COMPOUNDS.get(main_lobes) or _ADJECTIVES.get(site.lobe, site.lobe.value)
+    if site.lobe is Lobe.DEEP and site.gyri:
+        adjective = _DEEP_ADJECTIVES.get(next(iter(site.gyri)), adjective)
+    if site.side != "both":
+        return f"{site.side} {adjective}"
+    return "central brainstem" if site.lobe is Lobe.BRAINSTEM else f"bilateral {adjective}"
 
 
 def structure_words(site: Site, structure: AtlasStructure) -> str:
@@ -62,29 +74,32 @@ def shift_words(leftward_mm: float) -> str:
     return f"about {abs(leftward_mm):.0f} mm of midline shift to the {'left' if leftward_mm > 0 else 'right'}"
 
 
-def summing_up(
-    region: Region, site: Site, whole: Site | None, lesions: Sequence[Site], leftward_shift_mm: float
-) -> str:
-    """One sentence on the tumor. With `whole`, what lies near is said of that, and not of the core."""
-    what = "tumor with a core" if region is Region.CORE else "tumor"
-    opening = f"{region_words(site).capitalize()} {what} of {site.volume_ml:.1f} mL"
-    # Where both kinds of lesion are measured, the FLAIR lesions hold the enhancing ones.
-    of_first_kind = [lesion for lesion in lesions if lesion.basis is lesions[0].basis]
-    named = [lesion for lesion in of_first_kind if lesion.volume_ml >= LEAST_NAMED_LESION_ML]
-    if len(named) > 1:
-        regions = list(dict.fromkeys(map(region_words, named)))
-        opening += f" in {len(named)} lesions" + (f" ({listed(regions)})" if len(regions) > 1 else "")
-    gyri: list[Parcel] = list(site.gyri)[:2]
-    if gyri:
-        opening += f", mainly in the {listed([gyrus.display_name for gyrus in gyri])}"
+def summing_up(region: Region, site: Site, lesions: Sequence[Site], leftward_shift_mm: float) -> str:
+    """One sentence on where a region of the tumor lies, and what it does to the brain."""
+    opening = f"{region_words(site).capitalize()} tumor"
+    if _is_multifocal(lesions):
+        opening = f"Multifocal tumor in the {_regions_words(_named(lesions))}"
+    elif site.gyri:
+        opening += f", mainly in the {_gyri_words(list(site.gyri)[:2])}"
+    subject = f"whose core ({site.volume_ml:.1f} mL)" if region is Region.CORE else "which"
+    shift = f", with {shift_words(leftward_shift_mm)}" if abs(leftward_shift_mm) >= NOTABLE_SHIFT_MM else ""
+    return f"{opening}, {subject} {_relations(site)}{shift}."
 
-    near = _neighbours(whole, f"the whole tumor of {whole.volume_ml:.1f} mL") if whole else _neighbours(site)
-    return f"{opening}, {_relations(site)}, with {shift_words(leftward_shift_mm)}; by the atlas, {near}."
+
+def further_sentences(region: Region, site: Site, lesions: Sequence[Site], leftward_shift_mm: float) -> list[str]:
+    """What `summing_up` leaves out: small lesions elsewhere, that there is no shift, and what the atlas has near."""
+    sentences = []
+    if (elsewhere := _elsewhere(lesions)) and not _is_multifocal(lesions):
+        sentences.append(f"There is further tumor in the {_regions_words(elsewhere)}.")
+    if abs(leftward_shift_mm) < NOTABLE_SHIFT_MM:
+        sentences.append(f"There is {shift_words(leftward_shift_mm)}.")
+    subject = "the core" if region is Region.CORE else "the tumor"
+    return [*sentences, f"By the atlas, {_neighbours(site, subject)}."]
 
 
 def lesion_words(site: Site) -> str:
     """One lesion, in short."""
-    return f"{region_words(site)}, {site.volume_ml:.1f} mL, {_relations(site)}; by the atlas, {_neighbours(site)}."
+    return f"{region_words(site)}, {site.volume_ml:.1f} mL. It {_relations(site)}. By the atlas, {_neighbours(site)}."
 
 
 def site_facts(site: Site) -> list[tuple[str, str]]:
@@ -111,12 +126,47 @@ def distance_words(site: Site) -> str:
     return ", ".join(distances)
 
 
+def _named(lesions: Sequence[Site]) -> list[Site]:
+    """Largest first, without specks. Where both kinds are measured, the FLAIR lesions hold the enhancing ones."""
+    of_first_kind = [lesion for lesion in lesions if lesion.basis is lesions[0].basis]
+    named = [lesion for lesion in of_first_kind if lesion.volume_ml >= LEAST_NAMED_LESION_ML]
+    return sorted(named, key=lambda lesion: -lesion.volume_ml)
+
+
+def _elsewhere(lesions: Sequence[Site]) -> list[Site]:
+    """The lesions in another lobe or on another side than the largest."""
+    named = _named(lesions)
+    return [lesion for lesion in named if (lesion.side, lesion.lobe) != (named[0].side, named[0].lobe)]
+
+
+def _is_multifocal(lesions: Sequence[Site]) -> bool:
+    elsewhere_ml = sum(lesion.volume_ml for lesion in _elsewhere(lesions))
+    return elsewhere_ml > _MULTIFOCAL_SHARE * sum(lesion.volume_ml for lesion in _named(lesions))
+
+
+def _regions_words(sites: Sequence[Site]) -> str:
+    regions = list(dict.fromkeys(map(region_words, sites)))
+    return f"{listed(regions)} {'regions' if len(regions) > 1 else 'region'}"
+
+
+def _gyri_words(gyri: Sequence[Parcel]) -> str:
+    """As in "inferior and middle temporal gyri"."""
+    names = [gyrus.display_name for gyrus in gyri]
+    if len(names) != 2 or not all(name.endswith(" gyrus") for name in names):
+        return listed(names)
+    first, second = (name.split()[:-1] for name in names)
+    if first[-1] == second[-1]:
+        first.pop()
+    return f"{' '.join(first)} and {' '.join(second)} gyri"
+
+
 def _relations(site: Site) -> str:
-    relations = [depth_words(site)]
+    is_at_surface = site.depth_mm <= _AT_SURFACE_MM
+    relations = ["reaches the brain's surface" if is_at_surface else f"lies {depth_words(site)}"]
     if site.touches_ventricle:
-        relations.append("abutting a ventricle")
+        relations.append("abuts a ventricle")
     if site.crosses_midline:
-        relations.append("crossing the midline")
+        relations.append("crosses the midline")
     return listed(relations)
 
 

@@ -19,7 +19,7 @@ def test_plan_assesses_a_path_and_writes_a_margin(saved_result, clean, tmp_path)
     assert plan["crosses"][-1]["label"] == "necrosis"
     assert {"vessels", "midline"} <= {clearance["structure"] for clearance in plan["clearances"]}
     assert plan["margin_ml"] == pytest.approx(array(sitk.ReadImage(tmp_path / "margin.nii.gz")).sum() / 1000, abs=0.05)
-    assert "HITS margin" in command(*arguments, "--avoid", tmp_path / "margin.nii.gz").stdout
+    assert "HITS “margin”" in command(*arguments, "--avoid", tmp_path / "margin.nii.gz").stdout
     assert "--entry and --target" in refusal(command(*arguments[:6]))
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -49,7 +50,7 @@ def test_a_butterfly_crosses_the_midline_but_two_lesions_do_not(brain_map):
     butterfly = locate(brain_map, tumor_labels(((0, 24, 10), 11)))
     assert butterfly.site.crosses_midline
     assert butterfly.site.touches_ventricle
-    assert "abutting a ventricle and crossing the midline" in butterfly.sentence
+    assert "abuts a ventricle and crosses the midline" in butterfly.sentence
 
     labels = tumor_labels(((-30, 30, 30), 10), ((40, -55, 40), 8))
     apart = locate(brain_map, labels, measure(labels).lesions)
@@ -59,13 +60,20 @@ def test_a_butterfly_crosses_the_midline_but_two_lesions_do_not(brain_map):
         ("left", "frontal"),
         ("right", "parietal"),
     ]
-    assert "2 lesions (left frontal and right parietal)" in apart.sentence
+    assert apart.sentence.startswith("Multifocal tumor in the left frontal and right parietal regions, whose core")
 
 
-def test_the_sentence_names_what_is_near_and_that_it_is_the_atlass(brain_map):
-    sentence = locate(brain_map, tumor_labels(((34, -18, 52), 9))).sentence
-    assert sentence.startswith("Right front")
-    assert "by the atlas, it reaches the right motor cortex and the right corticospinal tract" in sentence
+def test_a_small_lesion_elsewhere_does_not_take_over_the_sentence(brain_map):
+    labels = tumor_labels(((-56, -22, -18), 12), ((12, -18, 8), 6))
+    location = locate(brain_map, labels, measure(labels).lesions)
+    assert re.match(r"Left temporal tumor, mainly in the \w+ and \w+ temporal gyri, whose core", location.sentence)
+    assert "There is further tumor in the right thalamic region." in location.summary
+
+
+def test_the_summary_names_what_is_near_and_that_it_is_the_atlass(brain_map):
+    summary = locate(brain_map, tumor_labels(((34, -18, 52), 9))).summary
+    assert summary.startswith("Right front")
+    assert "By the atlas, the core reaches the right motor cortex and the right corticospinal tract" in summary
 
 
 def test_a_tumor_without_a_core_is_located_whole_and_a_cavity_is_no_tumor(brain_map, patient):
@@ -74,11 +82,12 @@ def test_a_tumor_without_a_core_is_located_whole_and_a_cavity_is_no_tumor(brain_
         locate(brain_map, (patient.labels > 0) * Label.CAVITY.value)
 
 
-def test_what_is_near_a_tumor_that_does_not_enhance_is_said_of_all_of_it(brain_map):
+def test_a_tumor_that_does_not_enhance_is_described_whole(brain_map):
     labels = sitk.ChangeLabel(tumor_labels(((34, 16, 44), 12)), {Label.ENHANCING.value: Label.EDEMA.value})
     location = locate(brain_map, labels)
     found = location.as_json()
     assert found["distances_mm"]["motor_cortex"] == pytest.approx(
         found["whole_tumor"]["distances_mm"]["motor_cortex"] + 9, abs=2
     )
-    assert "by the atlas, the whole tumor of" in location.sentence
+    assert "core" not in location.summary
+    assert dict(location.facts())["Ventricles"] == f"{found['whole_tumor']['ventricle_distance_mm']:.0f} mm away"

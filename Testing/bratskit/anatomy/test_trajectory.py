@@ -120,6 +120,18 @@ def test_a_biopsy_goes_round_the_users_structure_and_starts_on_the_skin(brain_ma
     assert not brain_map.holds(Tissue.BRAIN, np.array([second.entry]))[0]
 
 
+def test_a_biopsy_says_what_its_window_meets_past_the_target(brain_map, patient):
+    grid = Grid.of(patient.labels)
+    from_tumor_mm = grid.distances_mm(lps(*FRONTAL_TUMOR))
+    labels = grid.image(np.uint8(from_tumor_mm < 3.2) * Label.ENHANCING.value)
+    # A bowl that opens upwards, so that every way in points at its bottom.
+    is_below = patient_points(grid)[..., 2] < FRONTAL_TUMOR[2]
+    bowl = MaskObstacle(grid.image((from_tumor_mm > 4) & (from_tumor_mm < 8) & is_below))
+    entry = suggest_biopsy(brain_map, labels, avoid={"artery": bowl}).entries[0]
+    assert "artery" not in [hit.structure for hit in entry.trajectory.hits]
+    assert "Past the target, the window HITS “artery”." in entry.reasons
+
+
 def test_without_enhancement_a_biopsy_aims_at_the_middle_and_says_so(brain_map, patient):
     biopsy = suggest_biopsy(brain_map, (patient.labels > 0) * Label.EDEMA.value)
     assert np.linalg.norm(biopsy.target.point - lps(*FRONTAL_TUMOR)) < 5

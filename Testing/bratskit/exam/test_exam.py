@@ -77,7 +77,7 @@ def test_a_line_drawn_in_one_plane_is_not_used_in_another(worked):
 
 def test_the_report_says_what_was_set_by_hand_and_what_is_not_counted(worked):
     page = worked.report().html()
-    assert all(text in page for text in ("long diameter set by hand", "targets were chosen by hand", "Clears tract"))
+    assert all(text in page for text in ("long diameter set by hand", "targets were chosen by hand", "from “tract”"))
     assert "not counted as tumor" in page
     assert "61 years" in page
 
