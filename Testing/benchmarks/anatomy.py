@@ -2,12 +2,12 @@
 
 python -m Testing.benchmarks.anatomy peer CASE... --ants-python PYTHON --cache FOLDER
 python -m Testing.benchmarks.anatomy known CASE...
+python -m Testing.benchmarks.anatomy templates
 """
 
 import argparse
 import json
 import subprocess
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,11 +16,13 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from bratskit import Sequence
-from bratskit.anatomy import atlas_files, registration
+from bratskit.analysis.midline import side_of
+from bratskit.anatomy import atlas_files
 from bratskit.anatomy.atlas import load_atlas
 from bratskit.anatomy.atlas_files import TEMPLATE_GRID
 from bratskit.anatomy.biopsy import suggest_biopsy
 from bratskit.anatomy.brain_map import Tissue
+from bratskit.anatomy.distances import MaskObstacle
 from bratskit.anatomy.location import locate
 from bratskit.anatomy.names import Lobe, Parcel
 from bratskit.spatial.geometry import Grid, labels_on, resample
@@ -29,7 +31,16 @@ from Testing.support.grids import grid_of, patient_points
 from Testing.support.studies import array
 from Testing.support.template_head import Patient, bulge, turned
 
+NEAR_MM = 10
 LOBE_OF_PARCEL = np.array([-1, *(list(Lobe).index(parcel.lobe) for parcel in Parcel)])
+
+
+def as_in_a_result(patient):
+    """All that a result folder keeps without --keep-aligned: the T1ce at 2 mm."""
+    every_other = np.s_[::2, ::2, ::2]
+    return Patient(
+        {Sequence.T1CE: patient.images[Sequence.T1CE][every_other]}, patient.brain[every_other], patient.labels
+    )
 
 
 def file_of(folder, name):
@@ -69,7 +80,7 @@ def ants_map(folder, arguments):
 
 
 def ventricle_dices(patient, grid, maps):
-    """Each map's ventricles against the fluid within 6 mm of either's.
+    """Each map's ventricles against the fluid within 6 mm of any of them.
 
     The fluid is what is bright in the T2 and dark in the FLAIR, neither of which the registrations saw.
     """
@@ -79,7 +90,7 @@ def ventricle_dices(patient, grid, maps):
     points = patient_points(grid)[healthy]
     found = [TEMPLATE_GRID.values_at(load_atlas().ventricles, in_template(points)) for in_template in maps]
     either = np.zeros(grid.shape, bool)
-    either[healthy] = np.logical_or(*found)
+    either[healthy] = np.any(found, axis=0)
     is_near = ndimage.distance_transform_edt(~either, grid.spacing[::-1])[healthy] <= 6
     return [dice(ventricles, is_fluid & is_near) for ventricles in found]
 
@@ -87,33 +98,33 @@ def ventricle_dices(patient, grid, maps):
 def beside_ants(folder, arguments):
     patient = read_patient(folder)
     theirs, seconds = ants_map(folder, arguments)
-    for cached in (load_atlas, atlas_files.template, registration._template_at):
-        cached.cache_clear()
-    wall = time.perf_counter()
-    processor = time.process_time()
-    brain_map = patient.mapped()
-    row = {"map wall s": time.perf_counter() - wall, "map processor s": time.process_time() - processor}
-    row |= {"ANTs wall s": seconds["wall"], "ANTs processor s": seconds["processor"], "fitted": not brain_map.fault}
-    if brain_map.fault:
+    maps = {"T1": patient.mapped(), "result": as_in_a_result(patient).mapped()}
+    row = {"ANTs wall s": seconds["wall"], "ANTs processor s": seconds["processor"]}
+    row |= {f"{name}: fitted": not brain_map.fault for name, brain_map in maps.items()}
+    if any(brain_map.fault for brain_map in maps.values()):
         return row
 
-    processor = time.process_time()
-    biopsy = suggest_biopsy(brain_map, patient.labels)
-    row["biopsy processor s"] = time.process_time() - processor
-    best = biopsy.entries[0]
+    grid = Grid.of(maps["T1"].atlas.parcels)
+    ants_dice, *dices = ventricle_dices(patient, grid, [theirs, *(each.in_template for each in maps.values())])
+    row["ANTs: ventricle Dice"] = ants_dice
+    points = brain_points(maps["T1"])
+    is_near = MaskObstacle(patient.labels).roughly(points, NEAR_MM) < NEAR_MM
+    for (name, brain_map), ventricle_dice in zip(maps.items(), dices, strict=True):
+        location = locate(brain_map, patient.labels)
+        there = theirs(tumor_points(patient.labels, location.region))
+        lobes = LOBE_OF_PARCEL[TEMPLATE_GRID.values_at(load_atlas().parcels, there)]
+        row[f"{name}: lobe agrees"] = list(Lobe)[np.bincount(lobes[lobes >= 0]).argmax()] is location.site.lobe
+        row[f"{name}: side agrees"] = side_of(there[:, 0]) == location.site.side
+        row[f"{name}: ventricle Dice"] = ventricle_dice
+        row[f"{name}: ventricles no worse"] = ventricle_dice >= ants_dice
+        row |= spread(f"{name}, from ANTs", brain_map.in_template(points), theirs(points))
+        row |= spread(f"{name}, at the tumor", brain_map.in_template(points[is_near]), theirs(points[is_near]))
+        row[f"{name}: vessels mL"] = array(brain_map.mask(Tissue.VESSELS)).sum() / 1000
+
+    best = suggest_biopsy(maps["T1"], patient.labels).entries[0]
     row["best entry is clear"] = all(hit.source == "atlas" for hit in best.trajectory.hits)
     row["window mm"] = best.window_mm
-
-    location = locate(brain_map, patient.labels)
-    there = theirs(tumor_points(patient.labels, location.region))
-    lobes = LOBE_OF_PARCEL[TEMPLATE_GRID.values_at(load_atlas().parcels, there)]
-    row["lobe agrees"] = list(Lobe)[np.bincount(lobes[lobes >= 0]).argmax()] is location.site.lobe
-    row["side agrees"] = (there[:, 0].mean() > 0) == (location.site.centre_in_template[0] > 0)
-    grid = Grid.of(brain_map.atlas.parcels)
-    row["ventricle Dice"], row["ANTs ventricle Dice"] = ventricle_dices(patient, grid, [brain_map.in_template, theirs])
-    row["ventricles no worse"] = row["ventricle Dice"] >= row["ANTs ventricle Dice"]
-    points = brain_points(brain_map)
-    return row | spread("from ANTs", brain_map.in_template(points), theirs(points))
+    return row
 
 
 def brain_points(brain_map):
@@ -145,12 +156,7 @@ def under_known_changes(folder, _):
         ),
         "mirrored": (patient.moved(mirror), sitk.ScaleTransform(3, (-1, 1, 1))),
         "5.5 mm slices": (patient.resampled(thick), sitk.Transform()),
-        "T1ce at 2 mm": (
-            Patient(
-                {Sequence.T1CE: whole.images[Sequence.T1CE][::2, ::2, ::2]}, whole.brain[::2, ::2, ::2], whole.labels
-            ),
-            sitk.Transform(),
-        ),
+        "T1ce at 2 mm": (as_in_a_result(whole), sitk.Transform()),
         "FLAIR alone": (whole.only(Sequence.FLAIR), sitk.Transform()),
     }
     pushes = {f"pushed {push_mm} mm": push_mm for push_mm in (5, 10)}
@@ -179,15 +185,40 @@ def under_known_changes(folder, _):
     return row
 
 
+def match_templates():
+    """Which of the package's two templates each atlas belongs to: the correlation of its maps with their tissues."""
+    labelled = atlas_files.LabelAtlas("neuromorphometrics")
+    harvard_oxford = dict(atlas_files.probability_maps("harvard_oxford"))
+    juelich = dict(atlas_files.probability_maps("juelich"))
+
+    def total(maps, word):
+        return sum(percent.astype(np.float32) for name, percent in maps.items() if word in name)
+
+    fluid_maps = {
+        "Harvard-Oxford's lateral ventricles": total(harvard_oxford, "Lateral_Ventric"),
+        "Neuromorphometrics' lateral ventricles": labelled.mask("Lateral_Ventricle"),
+    }
+    white_maps = {"Jülich's tracts": total(juelich, "WM_").clip(max=100)}
+    for path in sorted(atlas_files._data_file("templates").glob("*.nii.gz")):
+        voxels = array(resample(sitk.ReadImage(path, sitk.sitkFloat32), TEMPLATE_GRID))
+        for name, expected in (fluid_maps | white_maps).items():
+            around = ndimage.binary_dilation(expected > expected.max() / 4, iterations=2)
+            correlation = np.corrcoef(expected[around], voxels[around])[0, 1]
+            print(f"{path.name}: {name}: {correlation if name in white_maps else -correlation:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["peer", "known"])
-    parser.add_argument("cases", type=Path, nargs="+")
+    parser.add_argument("check", choices=["peer", "known", "templates"])
+    parser.add_argument("cases", type=Path, nargs="*")
     parser.add_argument("--ants-python", help="an interpreter that has antspyx")
     parser.add_argument("--cache", type=Path, default=Path("ants-cache"))
     parser.add_argument("--preset", default="SyN")
     parser.add_argument("--voxel-mm", type=int, default=2)
     arguments = parser.parse_args()
+
+    if arguments.check == "templates":
+        match_templates()
 
     columns = defaultdict(list)
     for folder in arguments.cases:
