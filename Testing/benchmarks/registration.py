@@ -1,34 +1,66 @@
 """A seeded trial of alignment: python -m Testing.benchmarks.registration CASES [CASES ...] [--seed N] [--log FILE]
 
-Each labelled case is scanned again, every sequence in a way of its own, and prepared as a user's study would be.
-Then a sequence of the case before it, and a mirror image of one of its own, are offered to its reference.
+Each labelled case is scanned again, every sequence in a way of its own, and put together as a user's study would be.
+Some are then offered a sequence of the case before them, or a mirror image of one of their own.
 """
 
 import json
-import time
 from argparse import ArgumentParser
 from collections import Counter
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from zlib import crc32
 
 import numpy as np
 import SimpleITK as sitk
 
-import bratskit
-from bratskit.preprocessing.alignment import Aligner, Misfit
-from bratskit.preprocessing.brain import Brain
-from bratskit.preprocessing.registration import RigidRegistration, as_pose
+from bratskit import BratsError, Sequence
+from bratskit.preprocessing.alignment import Misfit, place_by_partners
+from bratskit.preprocessing.head import assemble_head
+from bratskit.preprocessing.registration import as_pose
 from bratskit.preprocessing.sampling import depth_inside_mm
 from bratskit.preprocessing.scan import Scan
-from bratskit.spatial.geometry import Grid
-from Testing.support.acquisition import acquire, mirrored, random_acquisition
+from bratskit.spatial.geometry import Grid, resample
+from Testing.support.acquisition import Acquisition, acquire, distance_mm, mirrored, random_acquisition
 from training.cases import find_cases
 
 KINDS = {"moved": 0.55, "slab": 0.25, "in place": 0.2}
 SLAB_REFERENCES = 0.1
-MIRRORED_SHARE = 0.3
+STRANGER_SHARE = 0.5
+MIRRORED_SHARE = 0.25
 CLOSE_MM = 1.5
 FAR_MM = 4
+
+
+@dataclass(frozen=True)
+class Rescan:
+    kind: str
+    acquisition: Acquisition
+    scan: Scan
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`error_mm` is against the published alignment, and `from_itk_mm` against ITK's fit of the untouched images."""
+
+    case: str
+    has_skull: bool
+    kind: str = ""
+    sequence: str = ""
+    refusal: str = ""
+    error_mm: float | None = None
+    from_itk_mm: float | None = None
+
+    @property
+    def outcome(self):
+        if self.refusal:
+            return "left out or refused"
+        if self.error_mm is None:
+            return "accepted"
+        if self.error_mm <= CLOSE_MM:
+            return f"within {CLOSE_MM} mm"
+        band = f"{CLOSE_MM} to {FAR_MM} mm" if self.error_mm <= FAR_MM else f"beyond {FAR_MM} mm"
+        return f"{band}, but within {CLOSE_MM} mm of ITK's fit" if self.from_itk_mm <= CLOSE_MM else band
 
 
 def planning_points(image):
@@ -39,108 +71,109 @@ def planning_points(image):
 
 
 def scanned_again(images, random):
-    """For each sequence: its kind of trial, its acquisition and its new image. The T1ce does not move."""
+    """A Rescan of each sequence. The T1ce does not move."""
     points = planning_points(images["t1ce"])
-    scans = {}
+    rescans = {}
     for sequence, image in images.items():
         kind = str(random.choice(list(KINDS), p=list(KINDS.values())))
         acquisition = random_acquisition(random, points.mean(0), kind != "in place", kind == "slab")
-        if sequence == "t1ce":
+        if sequence is Sequence.T1CE:
             acquisition = random_acquisition(random, points.mean(0), False, random.random() < SLAB_REFERENCES)
-        scans[sequence] = (kind, acquisition, acquire(image, points, acquisition))
-    return scans
+        rescans[sequence] = Rescan(kind, acquisition, Scan.of(acquire(image, points, acquisition), sequence))
+    return rescans
 
 
-def distance_mm(pose, other, points):
-    difference = (pose - other)[:3]
-    return float(np.linalg.norm(points @ difference[:, :3].T + difference[:, 3], axis=1).mean())
+def itk_fit(fixed, moving, brain):
+    """Where mutual information, which we do not use, puts an untouched image. The published alignment may be off."""
+    grid = brain.grid.with_spacing(2.0)
+    smoothed = [sitk.SmoothingRecursiveGaussian(image, 1.0) for image in (fixed, moving)]
+    transform = sitk.Euler3DTransform(grid.corners().mean(0).tolist())
+    method = sitk.ImageRegistrationMethod()
+    method.SetMetricAsMattesMutualInformation(32)
+    method.SetMetricSamplingStrategy(method.RANDOM)
+    method.SetMetricSamplingPercentage(0.15, seed=1)
+    # The outline is left out, since it is one mask's in all of a published case's images.
+    method.SetMetricFixedMask(sitk.BinaryErode(grid.image(brain.on(grid)), [2, 2, 2]))
+    method.SetInterpolator(sitk.sitkLinear)
+    method.SetOptimizerAsRegularStepGradientDescent(1.0, 0.01, 100, gradientMagnitudeTolerance=1e-8)
+    method.SetOptimizerScales([60.0**2] * 3 + [1] * 3)
+    method.SetInitialTransform(transform, inPlace=True)
+    method.Execute(resample(smoothed[0], grid), resample(smoothed[1], grid.with_margin(10).with_spacing(1.5)))
+    return as_pose(transform)
 
 
-def try_study(images, scans, row):
-    """The prepared study, if it was not refused, and a row for each sequence but the T1ce."""
-    start = time.process_time()
+def judged(attempt, head, rescan, images):
+    """The attempt with its error: the mean over the part of the brain that the scan shows."""
+    if misfit := head.misfits.get(attempt.sequence) or head.misfits.get(Sequence.T1CE):
+        return replace(attempt, refusal=misfit.name)
+    to_original = np.linalg.inv(rescan.acquisition.motion)
+    pose = to_original @ head.poses[attempt.sequence]
+    points = head.brain.grid.points(np.argwhere(head.brain.mask[::6, ::6, ::6])[:, ::-1] * 6)
+    shown = points[depth_inside_mm(rescan.scan.grid.moved(to_original), points) > 0]
+    attempt = replace(attempt, error_mm=distance_mm(pose, np.eye(4), shown))
+    if attempt.error_mm <= CLOSE_MM:
+        return attempt
+    fit = itk_fit(images[Sequence.T1CE], images[attempt.sequence], head.brain)
+    return replace(attempt, from_itk_mm=distance_mm(pose, fit, shown))
+
+
+def offered(attempt, head, impostor):
+    """The attempt to place a scan that does not belong, with every try that a study's own scans get."""
+    partners = [(head.scans[sequence], pose) for sequence, pose in head.poses.items()]
+    placement = place_by_partners(impostor, partners, head.brain)
+    return replace(attempt, refusal=placement.name if isinstance(placement, Misfit) else "")
+
+
+def try_case(case, seed, strangers):
+    """The case's attempts. `strangers` holds a scan of the last patient with a skull, and of the last without."""
+    random = np.random.default_rng([seed, crc32(case.name.encode())])
+    images = case.study().images
+    attempt = Attempt(case.name, not Scan.of(images["t1ce"], "T1ce").is_plainly_brain)
+    rescans = scanned_again(images, random)
+    attempts = [replace(attempt, kind=rescans[s].kind, sequence=s) for s in rescans if s is not Sequence.T1CE]
+    spare = rescans[random.choice([one.sequence for one in attempts])].scan
+    patient, stranger = strangers.get(attempt.has_skull, (case.patient, None))
+    strangers[attempt.has_skull] = (case.patient, spare)
     try:
-        study = bratskit.Study({sequence: scan for sequence, (_, _, scan) in scans.items()})
-        prepared = bratskit.prepare(study, trust_roles=True)
-    except bratskit.BratsError as error:
-        return None, [row | {"kind": kind, "refused": str(error)} for s, (kind, _, _) in scans.items() if s != "t1ce"]
-    row = row | {"seconds": time.process_time() - start}
-    points = prepared.grid.points(np.argwhere(prepared.brain[::6, ::6, ::6])[:, ::-1] * 6)
-    rows = []
-    for sequence, (kind, acquisition, scan) in scans.items():
-        if sequence == "t1ce":
-            continue
-        rows.append(row | {"kind": kind, "sequence": sequence, "slices": [acquisition.plane, acquisition.slice_mm]})
-        if {sequence, "t1ce"} & set(prepared.left_out):
-            rows[-1]["refused"] = str(prepared.left_out)
-            continue
-        pose = np.linalg.inv(acquisition.motion) @ as_pose(prepared.transforms[sequence])
-        shown = points[depth_inside_mm(Grid.of(scan).moved(np.linalg.inv(acquisition.motion)), points) > 0]
-        rows[-1]["error_mm"] = distance_mm(pose, np.eye(4), shown)
-        if rows[-1]["error_mm"] > CLOSE_MM:
-            # The published alignment may itself be off, which the untouched images then show.
-            original = RigidRegistration(Scan.of(images["t1ce"], ""), prepared.grid.image(prepared.brain))
-            fit = original.refine(Scan.of(images[sequence], ""), np.eye(4), original.brain.everywhere)
-            rows[-1]["from_original_fit_mm"] = distance_mm(pose, fit.pose, shown)
-    return prepared, rows
+        head = assemble_head({sequence: rescan.scan for sequence, rescan in rescans.items()})
+    except BratsError as error:
+        return [replace(one, refusal=str(error)) for one in attempts]
+
+    from_t1ce = head.seen_from(Sequence.T1CE) if Sequence.T1CE in head.scans else head
+    attempts = [judged(one, from_t1ce, rescans[one.sequence], images) for one in attempts]
+    if random.random() < STRANGER_SHARE and patient != case.patient:
+        attempts.append(offered(replace(attempt, kind="another head"), head, stranger))
+    if random.random() < MIRRORED_SHARE:
+        attempts.append(offered(replace(attempt, kind="mirrored"), head, Scan.of(mirrored(spare.image), "mirrored")))
+    return attempts
 
 
-def try_impostor(prepared, image, row):
-    reference = Scan.of(prepared.study.images[prepared.study.reference], "")
-    placement = Aligner(reference, Brain(prepared.grid, prepared.brain, False)).place(Scan.of(image, ""))
-    return row | {"refused": placement.name} if isinstance(placement, Misfit) else row
-
-
-def trial(cases, seed):
-    earlier = {}
-    for case in cases:
-        random = np.random.default_rng([seed, crc32(case.name.encode())])
-        images = case.study().images
-        has_skull = not Scan.of(images["t1ce"], "").is_plainly_brain
-        row = {"case": case.name, "skull": has_skull}
-        scans = scanned_again(images, random)
-        prepared, rows = try_study(images, scans, row)
-        yield from rows
-        impostor = scans[random.choice([sequence for sequence in scans if sequence != "t1ce"])][2]
-        patient, stranger = earlier.get(has_skull, (case.patient, None))
-        earlier[has_skull] = (case.patient, impostor)
-        if prepared and patient != case.patient:
-            yield try_impostor(prepared, stranger, row | {"kind": "another head"})
-        if prepared and random.random() < MIRRORED_SHARE:
-            yield try_impostor(prepared, mirrored(impostor), row | {"kind": "mirrored"})
-
-
-def outcome(row):
-    if "refused" in row:
-        return "left out or refused"
-    if "error_mm" not in row:
-        return "accepted"
-    if row["error_mm"] <= CLOSE_MM:
-        return f"within {CLOSE_MM} mm"
-    band = f"{CLOSE_MM} to {FAR_MM} mm" if row["error_mm"] <= FAR_MM else f"beyond {FAR_MM} mm"
-    return f"{band}, as the originals fit" if row["from_original_fit_mm"] <= CLOSE_MM else band
-
-
-def report(rows):
+def report(attempts):
     for kind in (*KINDS, "another head", "mirrored"):
         for has_skull in (False, True):
-            group = [row for row in rows if row["kind"] == kind and row["skull"] == has_skull]
-            errors = [row["error_mm"] for row in group if "error_mm" in row]
+            group = [one for one in attempts if one.kind == kind and one.has_skull == has_skull]
+            errors = [one.error_mm for one in group if one.error_mm is not None]
             median = f", median {np.median(errors):.2f} mm" if errors else ""
-            counts = dict(sorted(Counter(map(outcome, group)).items()))
+            counts = dict(sorted(Counter(one.outcome for one in group).items()))
             print(f"{kind}, {'with' if has_skull else 'no'} skull: n = {len(group)}{median}: {counts}")
 
 
-if __name__ == "__main__":
-    parser = ArgumentParser()
+def main():
+    parser = ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--log", type=Path, help="gets a line of JSON for each attempt")
     arguments = parser.parse_args()
-    rows = []
-    for row in trial([case for folder in arguments.folders for case in find_cases(folder)], arguments.seed):
-        rows.append(row)
+    attempts = []
+    strangers = {}
+    for case in (case for folder in arguments.folders for case in find_cases(folder)):
+        found = try_case(case, arguments.seed, strangers)
+        attempts += found
         if arguments.log:
             with arguments.log.open("a", encoding="utf-8") as log:
-                print(json.dumps(row), file=log)
-    report(rows)
+                log.writelines(json.dumps(asdict(attempt)) + "\n" for attempt in found)
+    report(attempts)
+
+
+if __name__ == "__main__":
+    main()

@@ -36,6 +36,12 @@ def motion_about(centre, degrees, mm):
     return motion
 
 
+def distance_mm(pose, other, points):
+    """How far apart two poses (4, 4) put the points, on average."""
+    difference = (pose - other)[:3]
+    return float(np.linalg.norm(points @ difference[:, :3].T + difference[:, 3], axis=1).mean())
+
+
 def _vector(random, longest):
     direction = random.normal(size=3)
     return direction / np.linalg.norm(direction) * random.uniform(0, longest)

@@ -1,6 +1,6 @@
 """Deciding where each sequence lies against one of them, the anchor, or that it does not belong."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
 
@@ -12,9 +12,9 @@ from bratskit.preprocessing.registration import Fit, RigidRegistration
 from bratskit.preprocessing.scan import Scan
 from bratskit.study.sequences import Sequence
 
-# On 43 training cases, scanned again, other heads matched by at most .044, mirror images by at most .067,
-# and the same head by a median of .20.
-_SAME_HEAD = 0.05
+# On training cases that were scanned again, other heads matched by at most .044 and mirror images by at most .067.
+# The same head matched by a median of .21, and by over .09 in 97 of 98 pairs.
+_SAME_HEAD = 0.06
 _SURE = 0.12
 # The mirror image of a very symmetrical head, such as the demo's, reaches .19.
 _SURELY_UNMIRRORED = 0.22
@@ -55,11 +55,10 @@ class Aligner:
         """A scan that shows too little in common with the anchor gets a try against each that has been placed."""
         with ThreadPoolExecutor() as pool:
             placements = dict(zip(scans, pool.map(self.place, scans.values()), strict=True))
-        for sequence in [s for s in scans if placements[s] is Misfit.NO_MATCH]:
-            for partner, pose in list(placements.items()):
-                if placements[sequence] is Misfit.NO_MATCH and not isinstance(pose, Misfit):
-                    found = Aligner(scans[partner], self._brain.moved(pose)).place(scans[sequence])
-                    placements[sequence] = found if isinstance(found, Misfit) else found @ pose
+        for sequence, scan in scans.items():
+            if placements[sequence] is Misfit.NO_MATCH:
+                placed = [(scans[other], pose) for other, pose in placements.items() if not isinstance(pose, Misfit)]
+                placements[sequence] = place_by_partners(scan, placed, self._brain)
         return placements
 
     def place(self, scan: Scan) -> Placement:
@@ -95,6 +94,15 @@ class Aligner:
         distance = brain.distance_mm(fit.pose, AT_REST)
         is_plain_error = any(distance > mm and fit.gain > gain for mm, gain in _PLAIN_ERRORS)
         return fit.pose if is_plain_error and fit.match >= _SAME_HEAD else AT_REST
+
+
+def place_by_partners(scan: Scan, partners: Iterable[tuple[Scan, np.ndarray]], brain: Brain) -> Placement:
+    """The scan's pose by way of the first partner that it matches. Their poses take the brain's points to theirs."""
+    for partner, partner_pose in partners:
+        found = Aligner(partner, brain.moved(partner_pose)).place(scan)
+        if found is not Misfit.NO_MATCH:
+            return found if isinstance(found, Misfit) else found @ partner_pose
+    return Misfit.NO_MATCH
 
 
 def _is_mirrored(plain: Fit, mirrored: Fit) -> bool:
