@@ -71,9 +71,9 @@ def accuracy_in_words(scores: Scores, who: str, limits: str = "It has not been t
     verdict = "against" if gain.low > 0 else "which is not shown to be better than"
     return (
         f"In {scores.n} {who}, its AUC was {figures['auc']:.2f}, {verdict} {figures['age_auc']:.2f} for age alone "
-        f"(0.5 is a coin toss). Its category was right for {figures['sensitivity']:.0%} of those who died within "
-        f"300 days (sensitivity), and for {figures['specificity']:.0%} of those who lived longer (specificity). "
-        f"{limits}. It cannot say how long one person will live."
+        f"(0.5 is a coin toss). It gave a chance under a half to {figures['sensitivity']:.0%} of those who died within "
+        f"300 days (sensitivity), and a higher one to {figures['specificity']:.0%} of those who lived longer "
+        f"(specificity). {limits}. It cannot say how long one person will live."
     )
 
 

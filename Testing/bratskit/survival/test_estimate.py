@@ -1,6 +1,8 @@
+import datetime
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,9 +12,10 @@ import pytest
 import SimpleITK as sitk
 
 from bratskit import BratsError, estimate_survival
+from bratskit.analysis.treatment import Treatment
 from bratskit.base.choices import Estimator, Resection
 from bratskit.survival.estimate import estimate_patient
-from bratskit.survival.estimate_record import Estimate
+from bratskit.survival.estimate_record import Estimate, Influence
 from bratskit.survival.model import load_model, shipped_path
 from bratskit.survival.patient import Idh, Mgmt, Patient
 from bratskit.survival.plot import survival_svg
@@ -142,6 +145,13 @@ def test_a_patient_unlike_the_cohorts_gets_no_estimate_and_the_reason(mask, age,
         estimate_survival(mask, age)
 
 
+def test_a_scan_after_a_marked_surgery_gets_no_estimate_though_no_cavity_was_drawn(exam):
+    operated = exam.with_work(treatment=Treatment(surgeries=(datetime.date(2020, 1, 7),)))
+    assert replace(operated, date=datetime.date(2020, 1, 6)).survival(Patient(60)) == exam.survival(Patient(60))
+    with pytest.raises(BratsError, match="follows a surgery"):
+        replace(operated, date=datetime.date(2020, 1, 9)).survival(Patient(60))
+
+
 def test_a_mistyped_or_unused_fact_does_not_pass_in_silence():
     with pytest.raises(BratsError, match="methylated, unmethylated, not 'meth'"):
         chance(mgmt="meth")
@@ -172,6 +182,18 @@ def test_the_words_lead_with_the_chance_and_the_plot_marks_it():
     assert "not known (IDH)" in words["Assumes"]
     assert all(term in words["Accuracy"] for term in ("sensitivity", "specificity", "age alone"))
     assert percent in ElementTree.fromstring(survival_svg(estimate)).itertext()
+
+
+def test_the_words_give_months_and_say_which_way_each_fact_counts():
+    estimate = estimate_patient(TUMOR, Patient(61, "str"))
+    influences = [Influence("tumor", 0.004), Influence("resection", -0.071)]
+    words = describe_estimate(replace(estimate, days=429, interval_days=(103, 1206), influences=influences), False)
+    assert words["Median survival"] == "14 months (429 days); 80% of such patients live 3 to 40 months"
+    assert (
+        words["What moves that estimate"]
+        == "the tumor raises it by 0.4 percentage points; subtotal resection lowers it by 7.1"
+    )
+    assert set(describe_estimate(estimate)) - set(words) == {"BraTS classes", "Category of the median"}
 
 
 @pytest.mark.parametrize("estimator", list(Estimator))
@@ -225,5 +247,5 @@ def test_the_command_takes_the_age_from_dicom_or_asks_for_it(study_folder, saved
     text = command("survival", tmp_path, "--device", "cpu", "--mgmt", "methylated").stdout
     assert all(
         words in text
-        for words in (f"{estimate['probability_long']:.0%}", "pre-operative", "days counted from surgery", "Age alone")
+        for words in (f"{estimate['probability_long']:.0%}", "pre-operative", "days counted from surgery", "age alone")
     )
