@@ -75,7 +75,9 @@ class SurvivalWidget(ModuleWidget):
 
     def _store_options(self) -> None:
         ui = self.ui
-        self.logic.parameters["estimator"] = ui.estimatorCombo.currentData
+        # A script may have chosen a model's file, which the list does not hold.
+        if estimator := ui.estimatorCombo.currentData:
+            self.logic.parameters["estimator"] = estimator
         self.logic.parameters["params"] = ui.paramsEdit.text.strip().strip('"')
         if node := self.logic.segmentation:
             store_patient(ui, node)

@@ -1,4 +1,6 @@
 import bratskit
+from bratskit.base.choices import Estimator
+from bratskit.survival.model import shipped_path
 from Testing.slicer_modules.test_workflow import screenshot
 from Testing.slicer_modules.user import choose, click, settle
 
@@ -24,3 +26,10 @@ def test_mgmt_and_idh_reach_the_estimate_and_make_it_stale(app, volumes):
     screenshot(widget, "survival-findings")
     choose(widget, ui.mgmtCombo, "unmethylated")
     assert ui.staleLabel.visible
+
+    own_model = str(shipped_path(Estimator.POOLED))
+    widget.logic.parameters["estimator"] = own_model
+    settle(widget)
+    click(widget, ui.computeButton)
+    assert widget.logic.parameters["estimator"] == own_model
+    assert widget.logic.estimate.patient.mgmt == "unmethylated"
