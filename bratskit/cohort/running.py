@@ -193,7 +193,7 @@ def run_cohort(
         ('failed', ('missing-study does not exist.',))
     """
     given = [studies] if isinstance(studies, str | Path) else list(studies)
-    loaded = cache(lambda: segmenter or Segmenter())
+    loaded = cache(lambda: segmenter or Segmenter(studies=len(given)))
 
     def exam_of(study: Path) -> Exam:
         return Exam.from_segmentation(loaded().segment(study))

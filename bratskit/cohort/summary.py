@@ -26,6 +26,7 @@ FEATURES = "features.csv"
 PAGE = "index.html"
 FILES = (TABLE, FEATURES, settings_path(Path(FEATURES)).name, PAGE)
 _COLUMNS = tuple(Row("", Status.OK).cells())
+_COUNTED_AS = {Status.CHECK: "to check", Status.WARNINGS: "with warnings"}
 
 
 def write_summary(folder: Path) -> list[Row]:
@@ -57,9 +58,9 @@ def check_not_annotated(folder: Path) -> None:
 
 
 def counted(rows: list[Row]) -> str:
-    """As in "12 studies: 1 failed, 2 check, 9 ok"."""
+    """As in "12 studies: 1 failed, 2 to check, 9 ok"."""
     counts = Counter(row.status for row in rows)
-    listed = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+    listed = ", ".join(f"{counts[status]} {_COUNTED_AS.get(status, status)}" for status in Status if counts[status])
     return f"{len(rows)} {'study' if len(rows) == 1 else 'studies'}: {listed}" if rows else "No study yet"
 
 
