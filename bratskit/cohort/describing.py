@@ -52,7 +52,7 @@ def _row_of(exam: Exam, report: Report, name: str, notes: list[str]) -> Row:
         volumes_ml=found.volumes_ml,
         volumes_are_lower_bounds=bool(exam.run.cut_by),
         side=found.side,
-        location=region_words(report.location.site) if report.location else None,
+        location=region_words(report.location.described) if report.location else None,
         sum_of_products_mm2=found.sum_of_products_mm2,
         edited_ml=round(report.changed_ml, 3),
         model=model_name(exam.run.model, exam.run.weights_sha256.values()) if exam.run.model else None,
