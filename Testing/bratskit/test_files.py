@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,13 @@ def test_a_pipeline_keeps_order_reports_failures_and_reads_only_a_little_ahead()
     for done, outcome in enumerate(pipelined(range(8), first, lambda item: -item)):
         assert str(outcome) == ("two" if done == 2 else str(-done))
         assert len(started) <= done + 2
+
+
+def test_a_wide_pipeline_works_on_items_at_the_same_time_and_keeps_their_order():
+    both_started = threading.Barrier(2, timeout=60)
+
+    def meet(item):
+        both_started.wait()
+        return item
+
+    assert list(pipelined(range(6), meet, width=2)) == list(range(6))

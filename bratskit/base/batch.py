@@ -8,9 +8,9 @@ from typing import Any
 from bratskit.base.errors import USER_ERRORS, BratsError, as_user_error, one_line
 
 
-def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any]) -> Generator[Any, None, None]:
-    """Each item's result in order, or the error that stopped it. Only one item a stage is held at a time."""
-    pools = [ThreadPoolExecutor(1) for _ in stages]
+def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any], width: int = 1) -> Generator[Any]:
+    """Each item's result in order, or the error that stopped it. Only `width` items a stage are held at a time."""
+    pools = [ThreadPoolExecutor(width) for _ in stages]
     under_way: deque[Future[Any]] = deque()
 
     def finished() -> Any:
@@ -30,7 +30,7 @@ def pipelined(items: Iterable[Any], *stages: Callable[[Any], Any]) -> Generator[
             for pool, stage in zip(pools[1:], stages[1:], strict=True):
                 future = pool.submit(_after, future, stage)
             under_way.append(future)
-            if len(under_way) == len(stages):
+            if len(under_way) == width * len(stages):
                 yield finished()
         while under_way:
             yield finished()

@@ -1,5 +1,6 @@
 """One command's work on each of its studies."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,15 +14,18 @@ from bratskit.cli.advice import error_line
 from bratskit.cli.printing import with_progress
 from bratskit.cli.studies import NamedStudy
 
+# For work on masks alone, which needs little memory and uses one core.
+SIDE_BY_SIDE = min(4, os.cpu_count() or 1)
+
 
 def for_each[Item: (NamedStudy, str)](
-    studies: Sequence[Item], description: str, *stages: Callable[[Any], Any]
+    studies: Sequence[Item], description: str, *stages: Callable[[Any], Any], width: int = 1
 ) -> Iterator[tuple[Item, Any]]:
-    """Each study, or each name of one, with what the last stage made of it.
+    """Each study, or each name of one, with what the last stage made of it. Each stage takes `width` at a time.
 
     Among several studies, one that fails has its error printed and gives None. A lone study's error is raised.
     """
-    outcomes: Iterator[Any] = pipelined(studies, *stages)
+    outcomes: Iterator[Any] = pipelined(studies, *stages, width=width)
     if len(studies) > 1:
         outcomes = with_progress(outcomes, len(studies), description)
     for outcome, study in zip(outcomes, studies, strict=True):

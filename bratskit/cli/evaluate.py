@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bratskit.base.conventions import LabelConvention
 from bratskit.base.errors import BratsError
-from bratskit.cli.batches import add_table_options, check_table, for_each, save_table
+from bratskit.cli.batches import SIDE_BY_SIDE, add_table_options, check_table, for_each, save_table
 from bratskit.cli.exams import add_mask_options
 from bratskit.cli.options import add_json_option
 from bratskit.cli.printing import number, print_json, print_table, print_warnings
@@ -62,7 +62,7 @@ def _run_many(arguments: Namespace) -> int:
         prediction = the_mask(predictions, name, "predictions")
         return _scores(prediction, the_mask(truths, name, "truths"), arguments)
 
-    outcomes = for_each(list(predictions), "Scoring", score)
+    outcomes = for_each(list(predictions), "Scoring", score, width=SIDE_BY_SIDE)
     scored = {name: results for name, results in outcomes if results}
     means = mean_scores(scored.values())
     save_table(arguments, [_cells(name, results) for name, results in scored.items()])

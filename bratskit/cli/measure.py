@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from bratskit.base.choices import Basis, Plane
 from bratskit.base.errors import BratsError
-from bratskit.cli.batches import add_table_options, check_table, for_each, save_table
+from bratskit.cli.batches import SIDE_BY_SIDE, add_table_options, check_table, for_each, save_table
 from bratskit.cli.exams import add_exam_argument, exam_from, folder_from
 from bratskit.cli.options import add_json_option, add_plane_option
 from bratskit.cli.printing import number, print_json, print_table, print_warnings
@@ -56,9 +56,10 @@ def _run_many(locations: list[Path], arguments: Namespace) -> int:
         raise BratsError("--targets, --segmentation and the sequences' options apply to one case; give one.")
 
     def measure(case: NamedStudy) -> "Measurements":
-        return _measured(Namespace(**vars(arguments) | {"result": case.location}))
+        return _measured(Namespace(**vars(arguments) | {"result": case.location}), f"{case_name(case.location)}: ")
 
-    outcomes = for_each([NamedStudy(location, {}) for location in locations], "Measuring", measure)
+    cases = [NamedStudy(location, {}) for location in locations]
+    outcomes = for_each(cases, "Measuring", measure, width=SIDE_BY_SIDE)
     measured = [(case_name(path), found) for path, (_, found) in zip(locations, outcomes, strict=True) if found]
     rows = [_cells(name, found) for name, found in measured]
     save_table(arguments, rows)
@@ -85,25 +86,27 @@ def _cells(study: str, found: "Measurements") -> dict[str, object]:
     }
 
 
-def _measured(arguments: Namespace) -> "Measurements":
+def _measured(arguments: Namespace, prefix: str = "") -> "Measurements":
     from bratskit.storage.result_folder import result_folder_of
 
     is_bare_mask = not arguments.segmentation and not result_folder_of(arguments.result)
-    return _of_bare_mask(arguments) if is_bare_mask and not arguments.save else _of_exam(arguments)
+    if is_bare_mask and not arguments.save:
+        return _of_bare_mask(arguments, prefix)
+    return _of_exam(arguments, prefix)
 
 
-def _of_bare_mask(arguments: Namespace) -> "Measurements":
+def _of_bare_mask(arguments: Namespace, prefix: str) -> "Measurements":
     from bratskit.analysis.measurements import measure
     from bratskit.segmentation.segments import not_counted
     from bratskit.storage.opening import extra_segments_of
     from bratskit.storage.result_folder import load_mask
 
     mask = load_mask(arguments.result, labels=arguments.labels)
-    print_warnings(not_counted(extra_segments_of(arguments.result)))
+    print_warnings(not_counted(extra_segments_of(arguments.result)), prefix)
     return measure(mask, plane=arguments.plane or Plane.AXIAL, basis=arguments.basis, targets=arguments.targets)
 
 
-def _of_exam(arguments: Namespace) -> "Measurements":
+def _of_exam(arguments: Namespace, prefix: str) -> "Measurements":
     from bratskit.segmentation.segments import not_counted
     from bratskit.storage.result_saving import save_work
 
@@ -112,7 +115,7 @@ def _of_exam(arguments: Namespace) -> "Measurements":
     found = exam.measure()
     if arguments.save:
         save_work(exam, folder_from(arguments))
-    print_warnings(not_counted(exam.work.extra_segments))
+    print_warnings(not_counted(exam.work.extra_segments), prefix)
     return found
 
 
