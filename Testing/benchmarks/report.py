@@ -1,0 +1,65 @@
+"""The report's time through each interface: python -m Testing.benchmarks.report RESULT [--slicer]
+
+RESULT is a result folder with its aligned images. It is copied, and left as it is.
+"""
+
+import shutil
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import bratskit
+from Testing.benchmarks.timing import processor, timed_call, timed_process
+from Testing.support.data import REPOSITORY
+
+_RUNS = 3
+
+
+def print_row(name, seconds, peak_gb=None):
+    print(f"| {name} | {seconds:.2f} s | {f'{peak_gb:.2f} GB' if peak_gb else ''} |", flush=True)
+
+
+def command_line(result):
+    print_row("`bratskit report`, first", *timed_process("bratskit", "report", result))
+    signing = ("bratskit", "report", result, "--reader", "Dr A. Reader")
+    print_row("`bratskit report --reader`", *timed_process(*signing, repeats=_RUNS))
+
+
+def python(result, output):
+    exam = bratskit.load_result(result)
+    print_row("Python: the PDF, first", timed_call(lambda: exam.report().save(output), 1))
+    print_row("Python: the PDF, again", timed_call(lambda: exam.report().save(output), _RUNS))
+
+
+def in_slicer(result, output):
+    sys.path[:0] = [str(REPOSITORY / name) for name in ("BratsSegmenter", "BratsSurvival")]
+    from Testing.slicer_modules.desktop.application import Application
+    from Testing.slicer_modules.user import click, settle
+
+    application = Application()
+    widget = application.select("BratsSegmenter")
+    click(widget, widget.segment.ui.openResultButton, pick=result)
+    ui = widget.export.ui
+    ui.readerEdit.setText("Dr A. Reader")
+    print_row("Slicer: the draft, first", timed_call(lambda: click(widget, ui.draftButton), 1))
+    print_row("Slicer: Sign", timed_call(lambda: click(widget, ui.signButton), _RUNS))
+    print_row("Slicer: the PDF", timed_call(lambda: click(widget, ui.reportButton, pick=output), _RUNS))
+    print_row("Slicer: the panel's refresh, once signed", timed_call(widget.refresh, _RUNS))
+    settle(widget)
+    application.reset()
+
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("result", type=Path)
+    parser.add_argument("--slicer", action="store_true", help="time the Export tab, which needs slicer-core")
+    options = parser.parse_args()
+    print(processor())
+    with TemporaryDirectory() as folder:
+        copy = shutil.copytree(options.result, Path(folder, "result"))
+        if options.slicer:
+            in_slicer(copy, Path(folder, "report.pdf"))
+        else:
+            python(copy, Path(folder, "report.pdf"))
+            command_line(copy)
