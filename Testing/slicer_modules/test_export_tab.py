@@ -49,8 +49,11 @@ def test_a_reader_edits_the_draft_signs_and_is_told_when_an_edit_ends_both(widge
     assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
     settle(widget)
     assert ui.signingLabel.text.startswith("Signed by Dr Reader on")
-    click(widget, ui.reportButton, pick=tmp_path / "report.pdf")
+    click(widget, ui.reportButton, pick=tmp_path / "report")
     assert "Biopsy is advised. Signed by Dr Reader" in pdf_pages((tmp_path / "report.pdf").read_bytes())[0]
+    slicer.app.answer = False
+    assert not click(widget, ui.reportButton, pick=tmp_path / "report")
+    assert "report.pdf exists" in slicer.app.questions[-1]
     assert ui.renewButton.isHidden()
     screenshot(widget, "export-signed")
 

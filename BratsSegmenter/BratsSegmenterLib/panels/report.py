@@ -1,6 +1,7 @@
 """The report's part of the Export tab: the impression, the signature, and the report's files."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import qt
 import slicer
@@ -16,6 +17,7 @@ from BratsSegmenterLib.scene.case import Case
 
 # Storing an impression measures the tumor, which is too slow for every key.
 _TYPING_PAUSE_MS = 400
+_ENDINGS = (".pdf", ".html", ".htm")
 _LAPSED_STYLE = "color: #b45309; font-weight: bold"
 
 
@@ -68,8 +70,16 @@ class ReportPanel(Panel):
 
     def _save_report(self) -> None:
         kinds = "PDF (*.pdf);;HTML (*.html)"
-        if path := qt.QFileDialog.getSaveFileName(self.host.parent, _("Save the report"), "report.pdf", kinds):
-            self.logic.report(path, self.ui.labelEdit.text, self.host.say, identity=self.ui.identityBox.checked)
+        path = qt.QFileDialog.getSaveFileName(self.host.parent, _("Save the report"), "report.pdf", kinds)
+        if not path:
+            return
+        # Qt's own dialog adds no ending to a typed name, and so has not asked about the file that gets one here.
+        if Path(path).suffix.lower() not in _ENDINGS:
+            path += ".pdf"
+            question = _("{path} exists. Replace it?").format(path=path)
+            if Path(path).exists() and not slicer.util.confirmOkCancelDisplay(question):
+                return
+        self.logic.report(path, self.ui.labelEdit.text, self.host.say, identity=self.ui.identityBox.checked)
 
     def _save_for_pacs(self) -> None:
         title = _("A folder for the DICOM report, which carries the patient's identity")

@@ -101,13 +101,12 @@ def _what_was_done(run: Run) -> str:
     for sequence, facts in run.sequences.items():
         line = f"{sequence.display_name}: {facts.source}"
         if facts.was_moved:
-            line += _("; realigned by {translation_mm:.1f} mm and {rotation_degrees:.1f}°").format(**vars(facts.motion))
+            line += _("; corrected for a motion of {translation_mm:.1f} mm and {rotation_degrees:.1f}°").format(**vars(facts.motion))
         lines.append(line)
-    brain = (
-        _("Brain: {ml:.0f} mL, skull removed") if run.skull_removed else _("Brain: {ml:.0f} mL, given without skull")
-    )
-    lines.append(brain.format(ml=run.brain_volume_ml))
-    if run.model:
-        line = _("Segmented in {seconds:.1f} s; {count} speck(s) too small to count were dropped")
-        lines.append(line.format(seconds=sum(run.timings_s.values()), count=len(run.removed.components)))
+    if run.skull_removed:
+        lines.append(_("The skull was removed. The brain measures {ml:.0f} mL.").format(ml=run.brain_volume_ml))
+    else:
+        lines.append(_("The images have no skull. The brain measures {ml:.0f} mL.").format(ml=run.brain_volume_ml))
+    if specks := len(run.removed.components):
+        lines.append(_("Specks left out as too small to count: {count}.").format(count=specks))
     return "\n".join(lines)
