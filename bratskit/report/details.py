@@ -98,7 +98,7 @@ def _location(report: Report) -> tuple[Block, ...]:
     overview = Pictures(tuple(pictures), len(Plane), caption)
     if not report.location:
         return (overview,)
-    described = ("Part described", REGION_NAMES[report.location.region])
+    described = ("Part described", REGION_NAMES[report.location.described_region])
     return (Facts((described, *report.location.facts())), Text((ATLAS_NOTE,), Tone.NOTE), overview)
 
 
@@ -120,7 +120,7 @@ def _survival(report: Report) -> tuple[Block, ...]:
     if not estimate:
         return (Text((report.no_estimate,)),) if report.no_estimate else ()
     chart = Chart(survival_svg(estimate), "The share alive, by days from surgery", width_mm=115)
-    return (chart, Facts(tuple(describe_estimate(estimate, with_classes=False).items())))
+    return (chart, Facts(tuple(describe_estimate(estimate).items())))
 
 
 def _methods(report: Report) -> tuple[Block, ...]:

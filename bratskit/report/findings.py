@@ -48,7 +48,7 @@ def draft_impression(report: Report) -> list[str]:
 
 def _tumor_in_brief(report: Report) -> list[str]:
     found = report.measurements
-    place = region_words(report.location.site) if report.location else _SIDE_WORDS.get(found.side or "", "")
+    place = region_words(report.location.described) if report.location else _SIDE_WORDS.get(found.side or "", "")
     kind = _kind_of_tumor(found)
     tumor = f"{place} {kind}".strip()
     if not found.lesions:
@@ -120,7 +120,7 @@ def _kind_of_tumor(found: Measurements) -> str:
 
 def _location_sentence(report: Report) -> str:
     if report.location:
-        return report.location.sentence
+        return report.location.summary
     side = _SIDE_WORDS.get(report.measurements.side or "")
     return f"The tumor is {side}. {report.no_location}" if side else report.no_location
 

@@ -101,7 +101,9 @@ def _what_was_done(run: Run) -> str:
     for sequence, facts in run.sequences.items():
         line = f"{sequence.display_name}: {facts.source}"
         if facts.was_moved:
-            line += _("; corrected for a motion of {translation_mm:.1f} mm and {rotation_degrees:.1f}°").format(**vars(facts.motion))
+            line += _("; corrected for a motion of {translation_mm:.1f} mm and {rotation_degrees:.1f}°").format(
+                **vars(facts.motion)
+            )
         lines.append(line)
     if run.skull_removed:
         lines.append(_("The skull was removed. The brain measures {ml:.0f} mL.").format(ml=run.brain_volume_ml))
