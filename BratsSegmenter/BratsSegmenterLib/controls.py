@@ -1,8 +1,9 @@
 """Filling and reading Qt controls."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import qt
@@ -12,6 +13,9 @@ from slicer.i18n import tr as _
 from bratskit.base.choices import Resection
 from BratsSegmenterLib.scene.geometry import Node
 from BratsSegmenterLib.scene.patient import patient_of, set_patient
+
+_TALLEST_ROWS_PX = 240
+_HEADING_AND_SCROLL_BAR_PX = 44
 
 
 def load_ui(path: str | Path, layout: Any) -> Any:
@@ -46,6 +50,28 @@ def fill_checklist(view: Any, items: Iterable[tuple[str, bool | None]]) -> None:
 
 def ticked_rows(view: Any) -> list[int]:
     return [row for row in range(view.count) if view.item(row).checkState() == qt.Qt.Checked]
+
+
+def fill_table(table: Any, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """A QTableWidget, as tall as its rows up to a limit. Cells that a row lacks are left empty."""
+    table.setColumnCount(len(headings))
+    table.setRowCount(len(rows))
+    table.setHorizontalHeaderLabels(list(headings))
+    for row, cells in enumerate(rows):
+        for column in range(len(headings)):
+            table.setItem(row, column, qt.QTableWidgetItem(cells[column] if column < len(cells) else ""))
+    table.resizeColumnsToContents()
+    table.resizeRowsToContents()
+    rows_px = sum(table.rowHeight(row) for row in range(len(rows)))
+    table.setFixedHeight(min(rows_px, _TALLEST_ROWS_PX) + _HEADING_AND_SCROLL_BAR_PX)
+
+
+def svg_pixmap(svg: str) -> Any:
+    """A drawing, for a label to show."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "drawing.svg")
+        path.write_text(svg, "utf-8")
+        return qt.QPixmap(str(path))
 
 
 def resection_names() -> dict[Resection, str]:

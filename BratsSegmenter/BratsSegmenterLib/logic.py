@@ -22,16 +22,18 @@ from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
 from bratskit.report.reading import Impression
+from bratskit.study.folders import study_name
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
 from bratskit.worker.messages import LoadedStudy, RunOptions
 from BratsSegmenterLib.cohort_steps import CohortSteps
+from BratsSegmenterLib.follow_up import FollowUp
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.planner import Planner
 from BratsSegmenterLib.retry import Retry
-from BratsSegmenterLib.scene import exams, inputs, nodes, segments, signing, views
+from BratsSegmenterLib.scene import course, exams, inputs, nodes, segments, signing, views
 from BratsSegmenterLib.scene.case import SECOND_OPINION, Case
 from BratsSegmenterLib.scene.geometry import Node, grid_of, to_world
 from BratsSegmenterLib.scene.upgrade import upgrade
@@ -64,9 +66,12 @@ class SegmenterLogic:
         self.worker = Worker(environment or Environment(sys.executable))
         self.parameters = Parameters(MODULE_NAME, _DEFAULTS)
         self.planner = Planner(self)
+        self.follow_up = FollowUp(self)
         self.cohort = CohortSteps(self)
         self.retry: Retry | None = None
         self._case: Case | None = None
+        # Those that were in the scene when the current result became so.
+        self._known_volumes: list[Node] = []
 
     @property
     def case(self) -> Case | None:
@@ -74,7 +79,17 @@ class SegmenterLogic:
         node = self.parameters.reference(RESULT)
         if not self._case or self._case.node is not node:
             self._case = self.case_of(node)
+            self._known_volumes = inputs.loaded_volumes()
         return self._case
+
+    def select(self, case: Case | None, in_views: bool = True) -> None:
+        """Make a result the current one. With None, every result stays in the scene, and none is shown."""
+        self.parameters.set_reference(RESULT, case and case.node)
+        self._known_volumes = inputs.loaded_volumes()
+        if not case:
+            views.show_only(None)
+        elif in_views:
+            views.show_case(case)
 
     def case_of(self, node: Node | None) -> Case | None:
         """The result that a segmentation node is, if it is one, in today's format."""
@@ -101,9 +116,13 @@ class SegmenterLogic:
         """The user's choice, which no guess replaces."""
         self.parameters["chosen_by_hand"] = sorted({*self.parameters["chosen_by_hand"], sequence})
         self.parameters.set_reference(sequence, volume)
+        if volume and self.case and volume not in map(self.case.input, Sequence):
+            self.select(None)
 
     def guess_volumes(self) -> None:
-        """Fill in the sequences from the loaded volumes' names."""
+        """Fill in the sequences from the loaded volumes' names. A new study's take the last result off the panel."""
+        if self.case and any(inputs.is_a_sequence(v) for v in inputs.loaded_volumes() if v not in self._known_volumes):
+            self.select(None)
         if not self.volumes:
             self.parameters["chosen_by_hand"] = []
         by_hand = self.parameters["chosen_by_hand"]
@@ -130,9 +149,11 @@ class SegmenterLogic:
         """Read a folder or zip as `bratskit segment` does, add its sequences to the scene and choose them."""
 
         def add(study: LoadedStudy) -> None:
-            volumes = inputs.add_study(study)
+            volumes = inputs.add_study(study, study_name(Path(location)))
             for sequence in Sequence:
                 self.choose(sequence, volumes.get(sequence))
+            views.show_sequences(volumes)
+            views.jump_to(grid_of(volumes[reference_of(volumes)]).corners().mean(0))
             done(study)
 
         self.retry = Retry(partial(self.load_study, location, done, **named), _ROLES)
@@ -199,13 +220,12 @@ class SegmenterLogic:
 
     def _show(self, case: Case) -> Case:
         self._case = case
-        self.parameters.set_reference(RESULT, case.node)
-        views.show_case(case)
+        self.select(case)
         return case
 
     def open_result(self, folder: str | Path, done: Done = _ignore, mask: str | None = None) -> None:
         def add(exam: Exam) -> None:
-            done(self._show(exams.add_exam(exam, {})))
+            done(self._show(exams.add_exam(exam, {}, study_name(Path(folder)))))
 
         self.retry = Retry(partial(self.open_result, folder, done), ("mask",))
         self.worker.submit("open_result", add, folder=str(folder), mask=mask)
@@ -240,14 +260,14 @@ class SegmenterLogic:
         self.retry = Retry(partial(self.export, form, output, done=done, **options), ("overwrite", "dicom"))
         self.worker.submit("export", done, exam=self._exam_for_files(), form=form, output=str(output), options=options)
 
-    def compare(self, baseline: str, nadir: str | None = None, done: Done = _ignore, mask: str | None = None) -> None:
-        """With the current result as the follow-up."""
-        self.retry = Retry(partial(self.compare, baseline, nadir, done), ("mask",))
-        self.worker.submit("compare", done, exam=self._exam_for_files(), baseline=baseline, nadir=nadir, mask=mask)
+    def _report_exams(self) -> list[Exam]:
+        """The current result, after any earlier exams of its timeline."""
+        return course.read_exams(course.up_to(self.current_case()), for_report=True)
 
     def set_impression(self, text: str) -> None:
         """The reader's own impression, which holds until the findings change. "" restores the draft."""
-        signing.set_impression(self.current_case(), text)
+        case = self.current_case()
+        self.follow_up.when_current(case, partial(signing.set_impression, case, text))
 
     def draft_impression(self, done: Done = _ignore) -> None:
         """Make the drafted impression the reader's own, to edit."""
@@ -258,12 +278,13 @@ class SegmenterLogic:
             done(impression.text)
 
         self.retry = None
-        self.worker.submit("draft_impression", keep, exam=self._exam_for_files())
+        self.worker.submit("draft_impression", keep, exams=self._report_exams())
 
     def sign(self, reader: str, date: datetime.date | None = None) -> None:
         """Sign the report, today by default. The signature holds until the report changes."""
         self.retry = None
-        signing.sign(self.current_case(), reader, date)
+        case = self.current_case()
+        self.follow_up.when_current(case, partial(signing.sign, case, reader, date))
 
     def report(
         self,
@@ -276,7 +297,7 @@ class SegmenterLogic:
         """A PDF for a name that ends in .pdf, and else HTML. `identity` shows the patient's name, ID and birth date."""
         self.retry = Retry(partial(self.report, output, label, done, identity), ("dicom",))
         options = {"label": label, "identity": identity, "dicom": dicom}
-        self.worker.submit("report", done, exam=self._exam_for_files(), output=str(output), options=options)
+        self.worker.submit("report", done, exams=self._report_exams(), output=str(output), options=options)
 
     def dicom_report(
         self,
@@ -291,5 +312,5 @@ class SegmenterLogic:
         again = partial(self.dicom_report, folder, label, done, identity, dicom=dicom, overwrite=overwrite)
         self.retry = Retry(again, ("dicom", "overwrite"))
         options = {"label": label, "identity": identity, "dicom": dicom}
-        exam = self._exam_for_files()
-        self.worker.submit("dicom_report", done, exam=exam, folder=str(folder), options=options, overwrite=overwrite)
+        read = self._report_exams()
+        self.worker.submit("dicom_report", done, exams=read, folder=str(folder), options=options, overwrite=overwrite)

@@ -9,17 +9,18 @@ from slicer.i18n import tr as _
 from bratskit.exam.exam import Exam
 from bratskit.segmentation.segments import not_counted
 from BratsSegmenterLib.controls import load_ui
-from BratsSegmenterLib.logic import RESULT, SegmenterLogic
+from BratsSegmenterLib.logic import SegmenterLogic
 from BratsSegmenterLib.module_widget import MOVED_EVENT, SEGMENTATION_EVENTS, ModuleWidget, application_environment
 from BratsSegmenterLib.panels.cohort import CohortPanel
 from BratsSegmenterLib.panels.correct import CorrectPanel
 from BratsSegmenterLib.panels.export import ExportPanel
+from BratsSegmenterLib.panels.follow_up import FollowUpPanel
 from BratsSegmenterLib.panels.measure import MeasurePanel
 from BratsSegmenterLib.panels.plan import PlanPanel
 from BratsSegmenterLib.panels.quality import QualityLine
 from BratsSegmenterLib.panels.segment import SegmentPanel
 from BratsSegmenterLib.retry import Retry
-from BratsSegmenterLib.scene import inputs, measuring, nodes, segments, views
+from BratsSegmenterLib.scene import course, inputs, measuring, nodes, segments, views
 from BratsSegmenterLib.scene.case import Case
 
 
@@ -34,6 +35,8 @@ class SegmenterWidget(ModuleWidget):
         self.segment = SegmentPanel(self, self.logic, self._tab_ui("Segment"))
         self.correct = CorrectPanel(self, self.logic, self._tab_ui("Correct"))
         self.measure = MeasurePanel(self, self.logic, self._tab_ui("Measure"))
+        self.follow_up = FollowUpPanel(self, self.logic, self._tab_ui("FollowUp"))
+        self.follow_up.save_for_undo = self.correct.editor.saveStateForUndo
         self.plan = PlanPanel(self, self.logic, self._tab_ui("Plan"))
         self.export = ExportPanel(self, self.logic, self._tab_ui("Export"))
         self.ui.resultSelector.addAttribute("vtkMRMLSegmentationNode", nodes.attribute_name("Summary"))
@@ -41,6 +44,7 @@ class SegmenterWidget(ModuleWidget):
         self.on(self.ui.showButton.clicked, lambda: views.show_case(self.logic.current_case()))
         self.on(self.ui.reviewedBox.toggled, self._mark_reviewed)
         self.ui.tabs.currentChanged.connect(lambda *_arguments: self._arm_editor())
+        self.ui.tabs.currentChanged.connect(self.request_refresh)
 
     @property
     def retry(self) -> Retry | None:
@@ -51,38 +55,58 @@ class SegmenterWidget(ModuleWidget):
 
     def _arm_editor(self) -> None:
         """The brush and the editor's keys work on the Correct tab alone: elsewhere a click is meant for a line."""
-        if self._is_entered and self.ui.tabs.currentIndex == self.ui.tabs.indexOf(self.ui.correctTab):
+        if self._is_entered and self._is_showing(self.ui.correctTab):
             self.correct.enter()
         else:
             self.correct.exit()
+
+    def _is_showing(self, tab: Any) -> bool:
+        return bool(self.ui.tabs.currentIndex == self.ui.tabs.indexOf(tab))
 
     def _tab_ui(self, name: str) -> Any:
         return load_ui(self.resourcePath(f"UI/Brats{name}Tab.ui"), getattr(self.ui, f"{name.lower()}Tab").layout())
 
     def _choose_result(self) -> None:
-        self.logic.parameters.set_reference(RESULT, self.ui.resultSelector.currentNode())
-        if self.logic.case:
-            views.show_case(self.logic.case)
+        self.logic.select(self.logic.case_of(self.ui.resultSelector.currentNode()))
 
     def refresh(self) -> None:
         ui = self.ui
         try:
-            case = self.logic.case
-            self.cohort.refresh()
             self.segment.refresh()
+            self.cohort.refresh()
+            case = self.logic.case
             ui.resultSelector.setCurrentNode(case and case.node)
-            for widget in (ui.correctTab, ui.measureTab, ui.planTab, ui.exportTab, ui.showButton, ui.reviewedBox):
+            for widget in (ui.showButton, ui.reviewedBox):
                 widget.setEnabled(bool(case))
+            self._enable_tabs(bool(case))
             self.correct.use(case)
             self.correct.take_click()
             ui.volumeTable.setMRMLTableNode(case and measuring.volume_table(case))
             ui.changeLabel.setText("")
             ui.segmentsLabel.setVisible(False)
             ui.qualityLabel.setVisible(False)
+            self._refresh_follow_up(case)
             if case:
                 self._show_exam(case, self.logic.exam(with_aligned=False))
         finally:
             self._watch_scene()
+
+    def _enable_tabs(self, has_result: bool) -> None:
+        """Without a result they cannot be opened, since they still hold the last one's numbers."""
+        ui = self.ui
+        for tab in (ui.correctTab, ui.measureTab, ui.planTab, ui.exportTab):
+            if not has_result and self._is_showing(tab):
+                ui.tabs.setCurrentWidget(ui.segmentTab)
+            ui.tabs.setTabEnabled(ui.tabs.indexOf(tab), has_result)
+
+    def _refresh_follow_up(self, case: Case | None) -> None:
+        """No brush stroke waits for a timeline. It catches up on the two tabs that need it."""
+        if self._is_showing(self.ui.followupTab):
+            self.follow_up.refresh(case)
+            return
+        self.follow_up.put_away()
+        if case and self._is_showing(self.ui.exportTab):
+            self.follow_up.keep_current(course.up_to(case))
 
     def _show_exam(self, case: Case, exam: Exam) -> None:
         ui = self.ui

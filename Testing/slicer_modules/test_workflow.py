@@ -35,7 +35,7 @@ def screenshot(widget, name):
         widget.parent.grab().save(str(Path(folder, f"{name}.png")))
 
 
-def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_result, tmp_path):
+def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, tmp_path):
     write_exam(images, tmp_path / "exam", **{name: {"PatientAge": "059Y"} for name in images})
     focus, expected = tumor_focus(clean.labels), clean.summary()["volumes_ml"]
     widget = app.select("BratsSegmenter")
@@ -46,7 +46,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     ui = show_tab(widget, "segment")
     choose(widget, ui.deviceCombo, "cpu")
     click(widget, ui.loadStudyButton, pick=tmp_path / "exam")
-    assert ui.t1ceSelector.currentText == "T1ce"
+    assert ui.t1ceSelector.currentText == "Study 1 (59 y) T1ce"
     click(widget, ui.applyButton)
     assert agreement(widget.logic.case.mask(), clean.labels) == 1
     assert widget.ui.volumeTable.rows()["Whole tumor"] == pytest.approx(expected["whole"], abs=0.05)
@@ -102,9 +102,6 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, saved_resul
     settle(widget)
     assert ui.lesionList.item(0).text().startswith("1. 20.0 x")
     assert f"{20 * perpendicular.GetLineLengthWorld():.0f} mm²" in ui.sumLabel.text
-    click(widget, ui.baselineButton, pick=saved_result)
-    click(widget, ui.compareButton)
-    assert "New lesions: 1, of which 1 measurable" in ui.comparisonLabel.text
     screenshot(widget, "measure")
 
     ui = show_tab(widget, "plan")

@@ -56,6 +56,12 @@ def choose(widget, combo, data):
     settle(widget)
 
 
+def type_in(widget, edit, text):
+    edit.setText(text)
+    edit.editingFinished.emit()
+    settle(widget)
+
+
 def tick(widget, view, row, ticked=True):
     view.item(row).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
     settle(widget)

@@ -1,11 +1,13 @@
 """Exams of one head with round lesions of known sizes."""
 
+import datetime
 from dataclasses import replace
 
 import numpy as np
 import SimpleITK as sitk
+from scipy.spatial.transform import Rotation
 
-from bratskit import Label
+from bratskit import Label, save_result
 from bratskit.spatial.geometry import Grid
 from bratskit.timeline.synthetic import painted
 
@@ -51,8 +53,8 @@ REAL_COURSE = (
 )
 
 
-def real_course(first):
-    """A real tumor scaled about its centre, with the head placed anew each time. Undated."""
+def real_course(first, course=REAL_COURSE):
+    """A real tumor scaled about its centre. Each exam is undated, has its own noise, and has the head placed anew."""
     grid = Grid.of(first.labels)
     found = first.measure()
     centre = found.lesions[0].points().mean(0)
@@ -60,12 +62,28 @@ def real_course(first):
     opposite = centre - 2 * midline.offsets_mm(centre[None])[0] * midline.leftward
     random = np.random.default_rng(0)
     exams = []
-    for _, scale, second_mm, _ in REAL_COURSE:
+    for _, scale, second_mm, _ in course:
         scaling = sitk.ScaleTransform(3, [1 / scale] * 3)
         scaling.SetCenter(centre.tolist())
         voxels = sitk.GetArrayFromImage(sitk.Resample(first.labels, scaling, sitk.sitkNearestNeighbor))
         voxels[grid.distances_mm(opposite) < second_mm / 2] = Label.ENHANCING
         motion = np.eye(4)
+        motion[:3, :3] = Rotation.from_rotvec([0, 0, random.uniform(-0.15, 0.15)]).as_matrix()
         motion[:3, 3] = random.uniform(-20, 20, 3)
-        exams.append(painted(first, voxels).marked_reviewed().moved(motion))
+        exam = painted(first, voxels)
+        exams.append(replace(exam, anatomy=_noisy(exam.anatomy, random)).marked_reviewed().moved(motion))
     return exams
+
+
+def _noisy(anatomy, random):
+    levels = sitk.GetArrayFromImage(anatomy)
+    noisy = (levels + random.normal(0, 4, levels.shape)).clip(2, 255)
+    return Grid.of(anatomy).image(np.where(levels > 1, noisy, levels).astype(np.uint8))
+
+
+def saved_course(exams, folder, dates=None):
+    """Each exam as a result in a patient's folder, without its images."""
+    for number, exam in enumerate(exams, 1):
+        day = datetime.date.fromisoformat(dates[number - 1]) if dates else exam.date
+        save_result(replace(exam, sequences={}, brain=None, date=day), folder / f"visit {number}")
+    return folder

@@ -54,11 +54,15 @@ class ResectClass(StrEnum):
 def resect_class(enhancing_before_ml: float, enhancing_ml: float, non_enhancing_ml: float) -> ResectClass:
     if enhancing_ml < SMALLEST_LESION_ML:
         return ResectClass.SUPRAMAXIMAL if non_enhancing_ml <= _MOST_NON_ENHANCING_ML else ResectClass.COMPLETE
-    if enhancing_ml > enhancing_before_ml * (1 - _LEAST_REDUCTION_PERCENT / 100):
+    if _is_unreduced(enhancing_before_ml, enhancing_ml):
         return ResectClass.BIOPSY
     if enhancing_ml <= _NEAR_TOTAL_ML:
         return ResectClass.NEAR_TOTAL
     return ResectClass.SUBTOTAL if enhancing_ml <= _SUBTOTAL_ML else ResectClass.PARTIAL
+
+
+def _is_unreduced(before_ml: float, after_ml: float) -> bool:
+    return after_ml > before_ml * (1 - _LEAST_REDUCTION_PERCENT / 100)
 
 
 @dataclass(frozen=True)
@@ -94,9 +98,9 @@ class ExtentOfResection:
 
     Attributes:
         enhancing: Without `blood_ml`, which is labelled as enhancing but is bright before contrast.
-        non_enhancing: All of the tumor that does not enhance, with its edema.
+        non_enhancing: All of the tumor that does not enhance, with its edema, and without the proposed cavity.
         cavity_ml: What the mask already labels as cavity.
-        proposed_cavity_ml: Further fluid where the tumor was. It counts as its label says until it is accepted.
+        proposed_cavity_ml: Further fluid where the tumor was. The mask holds it once it is accepted.
         proposal: The edit that makes that fluid, and the blood, cavity. None where there is neither.
     """
 
@@ -169,11 +173,7 @@ def extent_of_resection(before: Exam, after: Exam, to_after: np.ndarray) -> Exte
     if after.sequences:
         resected = Region.CORE if enhances else Region.WHOLE
         findings = find_cavity(before.moved(to_after), after, resected, may_hold_blood(before, after))
-    voxel_ml = Grid.of(after.labels).voxel_ml
-    fluid_ml = round(np.count_nonzero(findings.fluid) * voxel_ml, 3) if findings else 0.0
-    blood_ml = round(np.count_nonzero(findings.blood) * voxel_ml, 3) if findings else 0.0
     left = Survey(_without_blood(after.labels, findings), after.context, MeasuringChoices())
-
     doubt = _doubt(before, after, survey, to_after)
 
     def residue(before_ml: float | None, left_ml: float | None) -> Residue | None:
@@ -182,6 +182,15 @@ def extent_of_resection(before: Exam, after: Exam, to_after: np.ndarray) -> Exte
         return Residue(round(before_ml, 3), round(left_ml, 3), shows_resection=not doubt)
 
     enhancing = residue(_enhancing_ml(survey), _enhancing_ml(left))
+    if findings and enhances and enhancing and not doubt and _is_unreduced(enhancing.before_ml, enhancing.left_ml):
+        # After a biopsy, the fluid within the rim is the necrosis that was there before.
+        findings = replace(findings, fluid=np.zeros_like(findings.fluid))
+    voxel_ml = Grid.of(after.labels).voxel_ml
+    fluid_ml = round(np.count_nonzero(findings.fluid) * voxel_ml, 3) if findings else 0.0
+    blood_ml = round(np.count_nonzero(findings.blood) * voxel_ml, 3) if findings else 0.0
+    proposal = findings.as_edit(after.labels) if findings and fluid_ml + blood_ml else None
+    dry = Survey(proposal.applied_to(after.labels), after.context, MeasuringChoices()) if proposal else left
+
     found_class = None
     notes = []
     if doubt:
@@ -192,17 +201,17 @@ def extent_of_resection(before: Exam, after: Exam, to_after: np.ndarray) -> Exte
         notes.append("No RANO resect class is given: it is for glioblastoma, and no enhancement was measurable.")
     else:
         # Without a FLAIR nothing shows that the resection went further than what enhanced.
-        found_class = resect_class(enhancing.before_ml, enhancing.left_ml, _non_enhancing_or_more(left))
+        found_class = resect_class(enhancing.before_ml, enhancing.left_ml, _non_enhancing_or_more(dry))
     notes += _cautions(before, after, found_class, fluid_ml, blood_ml)
     return ExtentOfResection(
         enhancing=enhancing,
-        non_enhancing=residue(_non_enhancing_ml(survey), _non_enhancing_ml(left)),
-        whole=residue(survey.volumes_ml["whole"], left.volumes_ml["whole"]),
+        non_enhancing=residue(_non_enhancing_ml(survey), _non_enhancing_ml(dry)),
+        whole=residue(survey.volumes_ml["whole"], dry.volumes_ml["whole"]),
         resect_class=found_class,
         cavity_ml=_cavity_ml(after.labels),
         proposed_cavity_ml=fluid_ml,
         blood_ml=blood_ml,
-        proposal=findings.as_edit(after.labels) if findings and fluid_ml + blood_ml else None,
+        proposal=proposal,
         notes=tuple(notes),
     )
 
@@ -275,8 +284,8 @@ def _cautions(before: Exam, after: Exam, found: ResectClass | None, fluid_ml: fl
             found is ResectClass.COMPLETE
         ),
         f"{volume_words(blood_ml)} is bright before contrast, and counts as blood, not as enhancement.": blood_ml,
-        f"{volume_words(fluid_ml)} of fluid lies where the tumor was, and is proposed as cavity. Until that is "
-        "accepted, it counts as the mask labels it.": fluid_ml,
+        f"{volume_words(fluid_ml)} of fluid lies where the tumor was, and is proposed as cavity. These figures "
+        "leave it out; the mask and its other numbers change once the proposal is accepted.": fluid_ml,
         "The later result was saved without its images, so no cavity or blood was looked for.": not after.sequences,
         "Without a plain T1, blood cannot be told from enhancement.": (
             after.sequences and Sequence.T1 not in after.sequences

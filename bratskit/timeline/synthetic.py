@@ -73,10 +73,11 @@ def synthetic_course(first: Exam) -> list[Exam]:
     core = Region.CORE.mask(sitk.GetArrayViewFromImage(first.labels))
     focus = tumor_focus(first.labels)
     back_mm = grid.points(np.argwhere(core)[:, ::-1])[:, 1].max()
-    from_nodule = grid.distances_mm(np.array([focus[0], back_mm, focus[2]]))
     from_other = grid.distances_mm(np.array([-focus[0], back_mm, focus[2]]))
     exams = [replace(first, date=datetime.date(2024, 1, 8), work=ReaderWork()).marked_reviewed()]
     for day, nodule_mm, other_mm in _LATER_EXAMS:
+        # It touches the back of the cavity at any size.
+        from_nodule = grid.distances_mm(np.array([focus[0], back_mm + nodule_mm / 2, focus[2]]))
         beyond_mm = np.minimum(from_nodule - nodule_mm / 2, from_other - other_mm / 2 if other_mm else np.inf)
         parts = [beyond_mm <= 0, core, beyond_mm <= _EDEMA_MM]
         voxels = np.select(parts, [Label.ENHANCING, Label.CAVITY, Label.EDEMA]).astype(np.uint8)

@@ -72,8 +72,8 @@ class Timeline:
         given = _dated(list(exams), dates)
         stored = Treatment.gathered(exam.work.treatment for exam in given)
         self.treatment = Treatment(
-            surgeries=stored.surgeries if surgery is None else _days(surgery),
-            radiotherapy_ends=stored.radiotherapy_ends if radiotherapy_end is None else _days(radiotherapy_end),
+            surgeries=stored.surgeries if surgery is None else as_days(surgery),
+            radiotherapy_ends=stored.radiotherapy_ends if radiotherapy_end is None else as_days(radiotherapy_end),
             no_other_surgery=stored.no_other_surgery if no_other_surgery is None else no_other_surgery,
         )
         self.order = _order(given, self.treatment)
@@ -159,11 +159,32 @@ class Timeline:
 
         return course_of(self)
 
-    def report(self, label: str = "", estimator: Estimator | Location | None = None) -> "Report":
-        """The latest exam's report, with the comparison in it."""
+    def report(
+        self,
+        label: str = "",
+        estimator: Estimator | Location | None = None,
+        *,
+        identity: bool = False,
+        dicom: Location | None = None,
+    ) -> "Report":
+        """The latest exam's report, with the comparison in it. The options are those of `Exam.report`."""
         from bratskit.exam.reporting import report_of
 
-        return report_of(self.latest_exam(), label, estimator, course=self.course())
+        return report_of(self.latest_exam(), label, estimator, course=self.course(), identity=identity, dicom=dicom)
+
+    def signed(self, reader: str, date: datetime.date | None = None, impression: str | None = None) -> "Timeline":
+        """The timeline with its report signed, today by default, and with the reader's impression if one is given."""
+        from bratskit.exam.signing import signed, with_impression
+        from bratskit.timeline.reporting import course_in_words
+
+        course = course_in_words(self)
+        exam = self.latest_exam()
+        if impression is not None:
+            exam = with_impression(exam, impression, course)
+        work = signed(exam, reader, date, course).work
+        latest = self.exams[-1].with_work(impression=work.impression, signature=work.signature)
+        exams = [*self.exams[:-1], latest]
+        return Timeline(exams, images_of=lambda index: self._with_images(exams[index], index))
 
 
 def as_day(day: Day) -> datetime.date:
@@ -174,7 +195,7 @@ def as_day(day: Day) -> datetime.date:
         raise BratsError(f"'{day}' is not a date of the form YYYY-MM-DD.") from None
 
 
-def _days(given: Day | Collection[Day]) -> tuple[datetime.date, ...]:
+def as_days(given: Day | Collection[Day]) -> tuple[datetime.date, ...]:
     each = [given] if isinstance(given, datetime.date | str) else given
     return tuple(sorted(set(map(as_day, each))))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import SimpleITK as sitk
 
@@ -21,12 +21,19 @@ from bratskit.report.reading import Impression
 from bratskit.segmentation.segmenter import Segmenter
 from bratskit.storage.result_folder import load_result
 from bratskit.storage.result_saving import save_result
+from bratskit.storage.timeline_folder import exam_folders, results_in, save_timeline
 from bratskit.study.dicom.link import DicomLink
 from bratskit.study.loading import require_settled
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Study
 from bratskit.survival.patient import Patient
+from bratskit.timeline.overview import Overview, overview_of
+from bratskit.timeline.sighting import alignments_of, name_of
+from bratskit.timeline.timeline import Timeline
 from bratskit.worker.messages import DeviceInUse, LoadedStudy, Provenance, RunOptions, SceneStudy
+
+if TYPE_CHECKING:
+    from bratskit.report.report import Report
 
 
 @lru_cache(maxsize=3)
@@ -108,27 +115,51 @@ class Jobs:
         self._on_stage(Stage.WRITE)
         return exam.export(form, output, **options)
 
-    def draft_impression(self, exam: Exam) -> Impression | None:
-        return exam.with_impression("\n".join(exam.report().drafted_impression)).work.impression
+    def draft_impression(self, exams: list[Exam]) -> Impression | None:
+        """Here and for the reports, `exams` ends in the one that is reported, after any earlier ones."""
+        from bratskit.exam.signing import with_impression
 
-    def report(self, exam: Exam, output: str, options: dict[str, Any]) -> str:
-        report = exam.report(**options)
+        report = _report_of(exams)
+        exam = Timeline(exams).latest_exam() if report.course else exams[0]
+        return with_impression(exam, "\n".join(report.drafted_impression), report.course).work.impression
+
+    def report(self, exams: list[Exam], output: str, options: dict[str, Any]) -> str:
+        report = _report_of(exams, **options)
         self._on_stage(Stage.WRITE)
         report.save(output)
         return " ".join([f"Wrote {output}.", *report.reading.warnings])
 
-    def dicom_report(self, exam: Exam, folder: str, options: dict[str, Any], overwrite: bool) -> str:
-        report = exam.report(**options)
+    def dicom_report(self, exams: list[Exam], folder: str, options: dict[str, Any], overwrite: bool) -> str:
+        report = _report_of(exams, **options)
         self._on_stage(Stage.WRITE)
         written = report.save_dicom(folder, dicom=options["dicom"], overwrite=overwrite)
         return " ".join([written, *report.reading.warnings])
 
-    def compare(self, exam: Exam, baseline: str, nadir: str | None, mask: str | None) -> list[str]:
-        from bratskit.timeline.follow_up import compare, describe_comparison
+    def results_of_one_head(self, known: list[Exam], folder: str, mask: str | None) -> list[str]:
+        """The results in a folder, once all are known to be of one patient with the exams given."""
+        results = results_in(Path(folder))
+        head = known[-1:]
+        names = ["the timeline's last exam"] * len(head)
+        for result in results:
+            # One by one, so that a cohort's folder is refused at its second result.
+            head.append(load_result(result, with_aligned=False, mask=mask))
+            names.append(result.name)
+            alignments_of(head, names)
+        return [str(result) for result in results]
 
-        first = load_result(baseline, with_aligned=False, mask=mask)
-        lowest = load_result(nadir, with_aligned=False, mask=mask) if nadir else None
-        return describe_comparison(compare(first, exam, lowest))
+    def require_one_head(self, exams: list[Exam]) -> None:
+        alignments_of(exams, [name_of(exam.date, number) for number, exam in enumerate(exams, 1)])
+
+    def timeline(self, exams: list[Exam]) -> Overview:
+        return overview_of(Timeline(exams))
+
+    def exam_folders(self, folder: str, count: int, overwrite: bool) -> list[str]:
+        return [str(result) for result in exam_folders(Path(folder), count, overwrite)]
+
+    def save_timeline(self, exams: list[Exam], folder: str, overwrite: bool) -> str:
+        self._on_stage(Stage.WRITE)
+        save_timeline(Timeline(exams), folder, overwrite=overwrite)
+        return f"Wrote {folder}."
 
     def radiomics(
         self, exam: Exam | None, study: SceneStudy, mask: sitk.Image, patient: Patient, estimator: str, params: str
@@ -153,6 +184,10 @@ class Jobs:
         except BratsError as error:
             return answer | {"estimate": str(error)}
         return answer | {"estimate": estimate.as_json(), "wording": describe_estimate(estimate)}
+
+
+def _report_of(exams: list[Exam], **options: Any) -> "Report":
+    return Timeline(exams).report(**options) if len(exams) > 1 else exams[0].report(**options)
 
 
 def _study_of(given: SceneStudy) -> Study:

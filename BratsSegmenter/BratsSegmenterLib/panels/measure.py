@@ -1,14 +1,12 @@
-"""RANO diameters and follow-up."""
+"""RANO diameters."""
 
 from typing import Any
 
-import qt
 from slicer.i18n import tr as _
 
 from bratskit.analysis.measurements import Measurements
 from bratskit.base.choices import Basis, Plane
 from bratskit.exam.exam import Exam
-from bratskit.segmentation.changes import mask_digest
 from BratsSegmenterLib.controls import fill_checklist, fill_combo, select, ticked_rows
 from BratsSegmenterLib.panels.panel import Panel
 from BratsSegmenterLib.scene import measuring, views
@@ -21,7 +19,6 @@ class MeasurePanel(Panel):
     def setup(self) -> None:
         ui = self.ui
         on = self.host.on
-        self._compared: object = None
         fill_combo(ui.planeCombo, {Plane.AXIAL: _("Axial"), Plane.CORONAL: _("Coronal"), Plane.SAGITTAL: _("Sagittal")})
         bases = {Basis.ENHANCING: _("Enhancing lesions"), Basis.FLAIR: _("FLAIR lesions"), Basis.BOTH: _("Both")}
         fill_combo(ui.basisCombo, bases)
@@ -30,9 +27,6 @@ class MeasurePanel(Panel):
         on(ui.lesionList.itemChanged, lambda: self._choose(targets=[row + 1 for row in ticked_rows(ui.lesionList)]))
         on(ui.lesionList.itemClicked, self._jump)
         on(ui.resetButton.clicked, lambda: measuring.reset(self.logic.current_case()))
-        on(ui.baselineButton.clicked, lambda: self._browse(ui.baselineEdit))
-        on(ui.nadirButton.clicked, lambda: self._browse(ui.nadirEdit))
-        on(ui.compareButton.clicked, self._compare, needs_worker=True)
 
     def _choose(self, **choices: Any) -> None:
         exam = self.logic.exam(with_aligned=False).with_choices(**choices)
@@ -43,22 +37,6 @@ class MeasurePanel(Panel):
         if self.ui.lesionList.currentRow >= 0:
             views.jump_to(self.measurements.lesions[self.ui.lesionList.currentRow].long.mean(0))
 
-    def _browse(self, edit: Any) -> None:
-        folder = qt.QFileDialog.getExistingDirectory(self.host.parent, _("An earlier result's folder"))
-        edit.setText(folder or edit.text)
-
-    def _compare(self) -> None:
-        if not self.ui.baselineEdit.text:
-            self.host.say(_("Choose the baseline's result folder first."), is_error=True)
-            return
-        state = _state(self.logic.exam(with_aligned=False))
-
-        def show(lines: list[str]) -> None:
-            self._compared = state
-            self.ui.comparisonLabel.setText("\n".join(lines))
-
-        self.logic.compare(self.ui.baselineEdit.text, self.ui.nadirEdit.text or None, show)
-
     def refresh(self, case: Case, exam: Exam) -> None:
         found = self.measurements = exam.measure()
         measuring.show_measurements(case, found)
@@ -67,9 +45,6 @@ class MeasurePanel(Panel):
         select(self.ui.planeCombo, found.plane)
         select(self.ui.basisCombo, found.basis)
         self.ui.sumLabel.setText(_summary(found))
-        if self._compared and self._compared != _state(exam):
-            self._compared = None
-            self.ui.comparisonLabel.setText(_("The mask or its measurements have changed. Compare again."))
 
 
 def _summary(found: Measurements) -> str:
@@ -89,7 +64,3 @@ def _row(found: Measurements, number: int) -> tuple[str, bool | None]:
     text = _("{number}. {long_diameter_mm} x {perpendicular_diameter_mm} mm, {volume_ml:.2f} mL, {side}  {notes}")
     is_ticked = number in found.targets if number in found.measurable else None
     return text.format(notes=found.notes_on(number), **found.lesion_record(number)), is_ticked
-
-
-def _state(exam: Exam) -> object:
-    return mask_digest(exam.labels), exam.reviewed, exam.work.measuring

@@ -80,9 +80,9 @@ class SegmentPanel(Panel):
     def refresh(self) -> None:
         ui = self.ui
         parameters = self.logic.parameters
-        case = self.logic.case
         ui.maskSelector.setCurrentNode(ui.maskSelector.currentNode())
         self.logic.guess_volumes()
+        case = self.logic.case
         for sequence, selector in self.selectors.items():
             selector.setCurrentNode(parameters.reference(sequence))
         select(ui.modelCombo, parameters["model"])

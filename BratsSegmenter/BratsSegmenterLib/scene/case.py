@@ -1,5 +1,6 @@
 """One result in the scene: a segmentation node, and the volumes that it refers to."""
 
+import datetime
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -18,7 +19,7 @@ from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene import segments
 from BratsSegmenterLib.scene.geometry import Node, add_volume, grid_of, image_of
-from BratsSegmenterLib.scene.nodes import recall, remember
+from BratsSegmenterLib.scene.nodes import recall, referenced, remember
 
 IS_DERIVED = "Derived"
 # The roles of a case's volumes. Each aligned sequence has its own name as its role.
@@ -28,6 +29,9 @@ SECOND_OPINION = "second_opinion"
 ANATOMY = "anatomy"
 BRAIN_MASK = "brain_mask"
 _NAMES = {ORIGINAL: "model's mask", ANATOMY: "brain at 2 mm"} | {s.value: f"{s.display_name} aligned" for s in Sequence}
+# A case refers to the user's own models and volumes in the roles that begin with these.
+_FOREIGN_ROLES = ("avoided_", "input_", "referenceImageGeometry", "transform")
+_DATA_CLASSES = ("vtkMRMLDisplayableNode", "vtkMRMLTableNode")
 
 
 class Case:
@@ -55,6 +59,15 @@ class Case:
         folder = folder or tree.CreateFolderItem(tree.GetSceneItemID(), name)
         tree.SetItemExpanded(folder, False)
         tree.CreateItem(folder, node)
+
+    def own_nodes(self) -> list[Node]:
+        """Its volumes, tables, lines and surroundings, without any that the user loaded."""
+        return self._referenced(lambda role: not role.startswith(_FOREIGN_ROLES))
+
+    def _referenced(self, is_wanted: Callable[[str], bool]) -> list[Node]:
+        roles = [self.node.GetNthNodeReferenceRole(n) for n in range(self.node.GetNumberOfNodeReferenceRoles())]
+        found = [node for role in filter(is_wanted, roles) for node in referenced(self.node, role)]
+        return [node for node in found if node is not self.node and any(map(node.IsA, _DATA_CLASSES))]
 
     def volume(self, role: str) -> Node:
         if not (volume := self.node.GetNodeReference(role)):
@@ -90,6 +103,11 @@ class Case:
     @property
     def run(self) -> Run:
         return Run.from_json(recall(self.node, "Summary"))
+
+    @property
+    def date(self) -> datetime.date | None:
+        day = recall(self.node, "Date")
+        return datetime.date.fromisoformat(day) if day else None
 
     @property
     def reference(self) -> Sequence:

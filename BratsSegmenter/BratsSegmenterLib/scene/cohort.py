@@ -1,7 +1,6 @@
 """A case that was opened from a cohort: whether it holds unsaved work, and taking it out of the scene again."""
 
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
 
 import slicer
@@ -10,16 +9,12 @@ from bratskit.base.records import to_plain
 from bratskit.formats import json_with_images
 from BratsSegmenterLib.scene import exams, nodes
 from BratsSegmenterLib.scene.case import Case
-from BratsSegmenterLib.scene.geometry import Node
 
 _FOLDER = "CohortResult"
 _STATE = "CohortState"
 _SAVED = "CohortSaved"
 _BROUGHT = "brought_from_cohort"
-_DATA_CLASSES = ("vtkMRMLDisplayableNode", "vtkMRMLTableNode")
-# A case refers to the user's own models and volumes in these roles.
 _AVOIDED = "avoided_"
-_FOREIGN_ROLES = (_AVOIDED, "input_", "referenceImageGeometry", "transform")
 
 
 class CohortCase(Case):
@@ -72,7 +67,7 @@ class CohortCase(Case):
         """With its volumes, tables and lines. Whatever the user loaded stays."""
         tree = slicer.mrmlScene.GetSubjectHierarchyNode()
         folder_name = f"{self.node.GetName()} data"
-        for node in (self.node, *self._referenced(lambda role: not role.startswith(_FOREIGN_ROLES))):
+        for node in (self.node, *self.own_nodes()):
             if item := tree.GetItemByDataNode(node):
                 tree.RemoveItem(item, False, False)
             if node.IsA("vtkMRMLDisplayableNode"):
@@ -81,8 +76,3 @@ class CohortCase(Case):
                 slicer.mrmlScene.RemoveNode(node)
         if folder := tree.GetItemChildWithName(tree.GetSceneItemID(), folder_name):
             tree.RemoveItem(folder, False, False)
-
-    def _referenced(self, is_wanted: Callable[[str], bool]) -> list[Node]:
-        roles = [self.node.GetNthNodeReferenceRole(n) for n in range(self.node.GetNumberOfNodeReferenceRoles())]
-        found = [node for role in filter(is_wanted, roles) for node in nodes.referenced(self.node, role)]
-        return [node for node in found if node is not self.node and any(map(node.IsA, _DATA_CLASSES))]

@@ -1,6 +1,5 @@
 """An exam as the nodes of a scene, and back."""
 
-import datetime
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from bratskit.exam.exam import Exam
 from bratskit.spatial.geometry import labels_on
 from bratskit.study.dicom.link import DicomLink
 from bratskit.study.sequences import Sequence
-from BratsSegmenterLib.scene import measuring, segments
+from BratsSegmenterLib.scene import measuring, names, segments
 from BratsSegmenterLib.scene.case import ANATOMY, BRAIN_MASK, ORIGINAL, PROBABILITIES, Case
 from BratsSegmenterLib.scene.geometry import Node, linear_parent_id, to_world
 from BratsSegmenterLib.scene.nodes import recall, remember
@@ -28,7 +27,6 @@ def read_exam(case: Case, with_aligned: bool = True) -> Exam:
         extra_segments=segments.read_extra_segments(case.node, case.grid),
         plan=Trajectory(case).planned(),
     )
-    day = recall(case.node, "Date")
     link = recall(case.node, "DicomLink")
     exam = Exam(
         labels=case.mask(),
@@ -36,7 +34,7 @@ def read_exam(case: Case, with_aligned: bool = True) -> Exam:
         anatomy=case.image(ANATOMY),
         run=case.run,
         probabilities=case.image_if_kept(PROBABILITIES),
-        date=datetime.date.fromisoformat(day) if day else None,
+        date=case.date,
         dicom_link=from_plain(DicomLink, link) if link else None,
         patient=patient_of(case.node),
         work=work,
@@ -53,10 +51,11 @@ def read_exam_for_files(case: Case, with_aligned: bool = True) -> Exam:
     return read_exam(case, with_aligned).moved(np.linalg.inv(to_world(case.volume(ORIGINAL))))
 
 
-def add_exam(exam: Exam, inputs: dict[Sequence, Node]) -> Case:
-    """`inputs` are the volumes that the exam was made from, where they are in the scene."""
-    name = slicer.mrmlScene.GenerateUniqueName(f"Glioma {exam.run.model or 'imported'}")
-    case = Case(slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", name))
+def add_exam(exam: Exam, inputs: dict[Sequence, Node], subject: str | None = None) -> Case:
+    """`inputs` are the volumes that the exam was made from, where they are in the scene. `subject` begins its name."""
+    subject = subject or names.subject_of(inputs.values()) or names.numbered_subject(exam.patient.age)
+    case = Case(slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode"))
+    names.name_case(case, subject, exam.date)
     case.node.SetAndObserveTransformNodeID(linear_parent_id(inputs.get(exam.run.reference)))
     _add_volumes(case, exam)
     for sequence, volume in inputs.items():

@@ -8,9 +8,10 @@ import slicer
 
 from bratskit.base.errors import BratsError
 from bratskit.base.records import from_plain, to_plain
-from bratskit.study.names import sequences_of_names
+from bratskit.study.names import read_name, sequences_of_names
 from bratskit.study.sequences import Sequence
 from bratskit.worker.messages import LoadedStudy, Provenance, SceneStudy
+from BratsSegmenterLib.scene import names
 from BratsSegmenterLib.scene.case import IS_DERIVED
 from BratsSegmenterLib.scene.geometry import Node, add_volume, image_of
 from BratsSegmenterLib.scene.nodes import nodes_of, recall, remember
@@ -34,6 +35,11 @@ def guess_by_name() -> dict[Sequence, Node]:
     }
 
 
+def is_a_sequence(volume: Node) -> bool:
+    """Whether its name says that it is one of the four."""
+    return bool(read_name(volume.GetName()).sequence)
+
+
 def dicom_files(volume: Node) -> list[str]:
     """The files of a volume that came through Slicer's DICOM module, where its database still has them."""
     database, instances = getattr(slicer, "dicomDatabase", None), volume.GetAttribute("DICOM.instanceUIDs") or ""
@@ -48,11 +54,13 @@ def dicom_age(volume: Node) -> float | None:
     return _provenance(recall(volume, "Study", {})).age_years
 
 
-def add_study(study: LoadedStudy) -> dict[Sequence, Node]:
+def add_study(study: LoadedStudy, folder_name: str) -> dict[Sequence, Node]:
     """Each volume remembers its role, and what was learnt of the study when it was read."""
+    subject = names.numbered_subject(study.provenance.age_years) if study.provenance.link else folder_name
     volumes = {}
     for sequence, image in study.images.items():
-        volumes[sequence] = add_volume(image, slicer.mrmlScene.GenerateUniqueName(sequence.display_name))
+        volumes[sequence] = add_volume(image, slicer.mrmlScene.GenerateUniqueName(f"{subject} {sequence.display_name}"))
+        remember(volumes[sequence], names.SUBJECT, subject)
     study_id = uuid.uuid4().hex
     for sequence, volume in volumes.items():
         remember(volume, "Study", {"first": study_id, "role": sequence, "provenance": to_plain(study.provenance)})

@@ -1,5 +1,7 @@
 """Arranging and moving the slice views."""
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
 import slicer
 
@@ -10,8 +12,9 @@ from BratsSegmenterLib.scene.geometry import Node, to_ras
 from BratsSegmenterLib.scene.nodes import nodes_of
 
 LAYOUT_ID = 2018
+COMPARISON_LAYOUT_ID = 2019
+COMPARISON_VIEWS = ("BratsEarlier", "BratsLater", "BratsChange")
 _ROWS = ((Sequence.FLAIR, Sequence.T2), (Sequence.T1, Sequence.T1CE))
-_VIEW_GROUP = 18
 _FIELD_OF_VIEW_MM = 220
 _STANDARD_VIEWS = ("Red", "Yellow", "Green")
 
@@ -21,25 +24,30 @@ def view_name(sequence: Sequence) -> str:
 
 
 def register_layout() -> Node:
-    def view(sequence: Sequence) -> str:
-        properties = {
-            "orientation": "Axial",
-            "viewlabel": sequence.display_name,
-            "viewcolor": "#8c8c8c",
-            "viewgroup": _VIEW_GROUP,
-        }
-        inner = "".join(
-            f'<property name="{name}" action="default">{value}</property>' for name, value in properties.items()
-        )
-        return f'<item><view class="vtkMRMLSliceNode" singletontag="{view_name(sequence)}">{inner}</view></item>'
-
     layout = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode") or slicer.mrmlScene.AddNewNodeByClass(
         "vtkMRMLLayoutNode"
     )
-    if not layout.IsLayoutDescription(LAYOUT_ID):
-        rows = "".join(f'<item><layout type="horizontal">{"".join(map(view, row))}</layout></item>' for row in _ROWS)
-        layout.AddLayoutDescription(LAYOUT_ID, f'<layout type="vertical">{rows}</layout>')
+    layouts = {
+        LAYOUT_ID: [{view_name(sequence): sequence.display_name for sequence in row} for row in _ROWS],
+        COMPARISON_LAYOUT_ID: [{name: name.removeprefix("Brats") for name in COMPARISON_VIEWS}],
+    }
+    for layout_id, rows in layouts.items():
+        if not layout.IsLayoutDescription(layout_id):
+            layout.AddLayoutDescription(layout_id, _description(rows, view_group=layout_id % 100))
     return layout
+
+
+def _description(rows: list[dict[str, str]], view_group: int) -> str:
+    """Each row has the labels of its views, by their names. Views are linked within their group."""
+
+    def view(name: str, label: str) -> str:
+        properties = {"orientation": "Axial", "viewlabel": label, "viewcolor": "#8c8c8c", "viewgroup": view_group}
+        inner = "".join(f'<property name="{key}" action="default">{properties[key]}</property>' for key in properties)
+        return f'<item><view class="vtkMRMLSliceNode" singletontag="{name}">{inner}</view></item>'
+
+    views = ["".join(map(view, row, row.values())) for row in rows]
+    items = "".join(f'<item><layout type="horizontal">{row}</layout></item>' for row in views)
+    return f'<layout type="vertical">{items}</layout>'
 
 
 def _show(name: str, volume: Node | None, is_linked: bool) -> None:
@@ -56,14 +64,39 @@ def _show(name: str, volume: Node | None, is_linked: bool) -> None:
         view.SetFieldOfView(width * zoom, height * zoom, depth)
 
 
-def show_case(case: Case) -> None:
-    """The four sequences in linked views, centred on the tumor, under this case's mask alone."""
+def show_only(case: Case | None) -> None:
+    """No other result's mask, lines or surroundings may lie over this one's images."""
     for node in filter(Case.is_one, nodes_of("vtkMRMLSegmentationNode")):
-        node.SetDisplayVisibility(node is case.node)
+        for drawn in (node, *Case(node).own_nodes()):
+            if drawn.IsA("vtkMRMLSegmentationNode") or drawn.IsA("vtkMRMLMarkupsNode"):
+                drawn.SetDisplayVisibility(case is not None and node is case.node)
+
+
+def show_sequences(volumes: Mapping[Sequence, Node | None]) -> None:
     register_layout().SetViewArrangement(LAYOUT_ID)
     for sequence in Sequence:
-        _show(view_name(sequence), case.shown_volume(sequence), is_linked=True)
+        _show(view_name(sequence), volumes.get(sequence), is_linked=True)
+
+
+def show_case(case: Case) -> None:
+    """The four sequences in linked views, centred on the tumor, under this case's mask alone."""
+    show_only(case)
+    show_sequences({sequence: case.shown_volume(sequence) for sequence in Sequence})
     jump_to(tumor_focus(case.mask()))
+
+
+def show_comparison(volumes: Iterable[Node], labels: Iterable[str]) -> None:
+    """The three linked views of an earlier exam, a later one and their difference, under no result's own mask."""
+    show_only(None)
+    register_layout().SetViewArrangement(COMPARISON_LAYOUT_ID)
+    for name, volume, label in zip(COMPARISON_VIEWS, volumes, labels, strict=True):
+        _show(name, volume, is_linked=True)
+        if view := slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode"):
+            view.SetLayoutLabel(label)
+
+
+def is_comparing() -> bool:
+    return bool(register_layout().GetViewArrangement() == COMPARISON_LAYOUT_ID)
 
 
 def show_in_3d(case: Case, focus: np.ndarray) -> None:

@@ -38,7 +38,7 @@ def before(head):
     return scanned_with(head, flair(38), ball(30))
 
 
-def test_the_cavity_is_proposed_and_counts_as_tumor_until_it_is_accepted(head, before):
+def test_the_cavity_is_proposed_and_is_no_residual_tumor(head, before):
     truth = scanned_with(head, flair(32), ball(30, label=Label.CAVITY), ball(14, EDGE))
     after = replace(truth, labels=sitk.ChangeLabel(truth.labels, {6: 1}))
     found = assess_resection(before, after)
@@ -47,10 +47,14 @@ def test_the_cavity_is_proposed_and_counts_as_tumor_until_it_is_accepted(head, b
     accepted = found.accepted(after)
     assert dice(array(accepted.labels) == 6, array(truth.labels) == 6) > 0.9
     settled = assess_resection(before, accepted)
-    assert settled.non_enhancing.left_ml == pytest.approx(
-        found.non_enhancing.left_ml - found.proposed_cavity_ml, abs=0.01
-    )
+    assert settled.non_enhancing == found.non_enhancing
     assert settled.cavity_ml == pytest.approx(found.proposed_cavity_ml)
+
+
+def test_the_necrosis_of_a_tumor_that_was_only_biopsied_is_no_cavity(head):
+    ring = scanned_with(head, flair(38), ball(30), ball(20, label=Label.NECROSIS))
+    found = assess_resection(ring, ring)
+    assert (found.resect_class, found.proposal, found.non_enhancing.resected_percent) == ("4", None, 0)
 
 
 def test_blood_that_is_bright_before_contrast_is_not_enhancement(head, before):

@@ -1,6 +1,7 @@
 import datetime
 import json
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,13 @@ import pytest
 
 import bratskit
 from bratskit import BratsError, Timeline
+from bratskit.exam.signing import reading_of
+from bratskit.storage.timeline_folder import results_in
 from bratskit.timeline.change_map import Difference
+from bratskit.timeline.reporting import course_in_words
 from bratskit.timeline.wording import lesion_table
-from Testing.support.courses import REAL_COURSE, B, ball, real_course, with_balls
-from Testing.support.data import DATA, REAL_CASE, needs_data, unpacked
+from Testing.support.courses import B, ball, saved_course, with_balls
+from Testing.support.data import DATA, needs_data, unpacked
 from Testing.support.studies import array, command, refusal
 
 FRONT, BACK = (18, -22, 5), (18, 2, 5)
@@ -80,26 +84,25 @@ def test_the_command_keeps_dates_and_marks_and_any_two_exams_then_know_them(head
     assert "another folder" in refusal(command("timeline", *folders, "-o", folders[0], "--overwrite"))
 
 
-@needs_data
-def test_a_real_tumors_course_with_known_changes(tmp_path):
-    first = bratskit.Exam.from_study(REAL_CASE, bratskit.load_mask(next(REAL_CASE.glob("*seg*"))))
-    exams = real_course(first)
-    dates, scales, _, verdicts = zip(*REAL_COURSE, strict=True)
-    timeline = Timeline(exams, dates=dates)
-    assert tuple(visit.verdict.title for visit in timeline.visits) == verdicts
-    record = timeline.as_json()["exams"]
-    largest = [exam["lesions"][0]["product_mm2"] for exam in record]
-    assert np.divide(largest, largest[0]) == pytest.approx(np.square(scales), rel=0.1)
-    assert (record[-1]["nadir"], len(record[3]["new_lesions"]), record[4]["new_lesions"]) == (3, 1, [])
+def test_a_signature_covers_the_comparison_and_the_command_keeps_it(head, tmp_path):
+    exams = [with_balls(head, ball(size)) for size in (20, 26)]
+    dates = ["2024-01-08", "2024-04-02"]
+    signed = Timeline(exams, dates=dates).signed("Dr A. Reader", impression="It has grown.")
+    assert reading_of(signed.latest_exam(), course_in_words(signed)).signature.reader == "Dr A. Reader"
+    other = Timeline([with_balls(head, ball(26)), signed.exams[1]], dates=dates)
+    assert reading_of(other.latest_exam(), course_in_words(other)).is_signature_outdated
 
-    folders = [tmp_path / day for day in dates]
-    for exam, folder in zip(exams, folders, strict=True):
-        bratskit.save_result(replace(exam, sequences={}, brain=None), folder)
-    command("timeline", *folders, "--dates", *dates, "-o", tmp_path / "out", check=True)
-    written = json.loads((tmp_path / "out" / "timeline.json").read_text("utf-8"))["exams"]
-    for key in ("category", "reason", "sum_of_products_mm2", "volume_ml", "growth", "new_lesions"):
-        assert [exam[key] for exam in written] == [exam[key] for exam in record]
-    assert record[-1]["reason"] in (tmp_path / "out" / "report.html").read_text("utf-8")
+    patient = saved_course(exams, tmp_path / "patient", dates)
+    command("timeline", patient, "--reader", "Dr A. Reader", "--save", "-o", tmp_path / "out", check=True)
+    again = Timeline(map(bratskit.load_result, sorted(patient.iterdir())))
+    assert reading_of(again.latest_exam(), course_in_words(again)).signature.reader == "Dr A. Reader"
+
+
+def test_a_patients_folder_is_read_with_its_numbers_in_order(saved_result, tmp_path):
+    for name in ("week 10", "week 2"):
+        shutil.copytree(saved_result, tmp_path / name)
+    (tmp_path / "notes").mkdir()
+    assert [result.name for result in results_in(tmp_path)] == ["week 2", "week 10"]
 
 
 @needs_data
