@@ -54,6 +54,7 @@ class Exam:
         date: The day of the scan, from DICOM or from the reader.
         patient: The age and findings for a survival estimate.
         work: The reader's targets, diameters, extra segments, plan, margin and review.
+        brain_map_file: Where its result folder keeps the atlas's last fit, which is used while the mask is the same.
 
     Example:
         >>> exam = bratskit.load_result("demo")
@@ -72,6 +73,7 @@ class Exam:
     dicom_link: DicomLink | None = None
     patient: Patient = field(default_factory=Patient)
     work: ReaderWork = field(default_factory=ReaderWork)
+    brain_map_file: Path | None = None
 
     @staticmethod
     def from_segmentation(result: "Segmentation", keep_aligned: bool = True) -> "Exam":

@@ -21,6 +21,18 @@ def dumps(content: Any, keep: Callable[[np.ndarray], str], indent: int | None = 
     return json.dumps(content, default=reference, indent=indent)
 
 
+def dumps_apart(content: Any, indent: int | None = None) -> tuple[str, dict[str, np.ndarray]]:
+    """The JSON, and its arrays by the names that it gives them."""
+    arrays: dict[str, np.ndarray] = {}
+
+    def keep(array: np.ndarray) -> str:
+        name = str(len(arrays))
+        arrays[name] = array.copy()
+        return name
+
+    return dumps(content, keep, indent), arrays
+
+
 def loads(text: str | bytes, fetch: Callable[[str], np.ndarray]) -> Any:
     def restored(fields: dict[str, Any]) -> Any:
         if "array" not in fields or not set(fields) <= {"array", "affine"}:

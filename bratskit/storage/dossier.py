@@ -6,7 +6,9 @@ from pathlib import Path
 from bratskit.base.errors import BratsError
 from bratskit.base.files import staged_folder, write_json
 from bratskit.exam.exam import Exam
+from bratskit.exam.locating import map_at_hand
 from bratskit.exam.reporting import report_of
+from bratskit.formats.brain_map_file import write_kept_map
 from bratskit.formats.feature_table import save_feature_table
 from bratskit.radiomics.features import settings_record
 from bratskit.report.pdf_pages import is_own_pdf
@@ -22,10 +24,12 @@ def write_dossier(
     with ThreadPoolExecutor(1) as pool:
         features = pool.submit(_write_features, exam, folder)
         report = report or report_of(exam, label, estimator)
+        brain_map = pool.submit(_keep_brain_map, exam, folder)
         write_json(folder / layout.MEASUREMENTS, report.measurements.as_json())
         if report.estimate:
             write_json(folder / layout.SURVIVAL, report.estimate.as_json())
         warnings = [*report.reading.warnings, *write_report(report, folder)]
+    brain_map.result()
     if report.no_estimate:
         warnings.append(report.no_estimate)
     return [*features.result(), *warnings]
@@ -67,6 +71,11 @@ def write_report(report: Report, folder: Path) -> list[str]:
     except BratsError as error:
         return [str(error)]
     return []
+
+
+def _keep_brain_map(exam: Exam, folder: Path) -> None:
+    if kept := map_at_hand(exam):
+        write_kept_map(kept, folder / layout.BRAIN_MAP)
 
 
 def _write_features(exam: Exam, folder: Path) -> list[str]:

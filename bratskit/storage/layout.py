@@ -18,6 +18,7 @@ PROBABILITIES = f"{RECORD}/probabilities.nrrd"
 ANATOMY = f"{RECORD}/anatomy.nii.gz"
 DICOM_LINK = f"{RECORD}/dicom.json"
 READER_ARRAYS = f"{RECORD}/reader.npz"
+BRAIN_MAP = f"{RECORD}/brain-map.npz"
 
 ALIGNED = "aligned"
 ALIGNED_SEQUENCES = {sequence: f"{ALIGNED}/{sequence}.nii.gz" for sequence in Sequence}
@@ -34,7 +35,7 @@ BURNT_IN = DEFAULT_EXPORT_NAMES[ExportFormat.BURNT_IN]
 _EXPORTS = [name for name in DEFAULT_EXPORT_NAMES.values() if name not in (SURFACES, BURNT_IN)]
 # Files that belong to one result and that the next may lack, so that they must not outlive it.
 OPTIONAL = (
-    *(REVIEW, READER, READER_ARRAYS, PROBABILITIES, DICOM_LINK, BRAIN_MASK, *ALIGNED_SEQUENCES.values()),
+    *(REVIEW, READER, READER_ARRAYS, PROBABILITIES, DICOM_LINK, BRAIN_MAP, BRAIN_MASK, *ALIGNED_SEQUENCES.values()),
     *(REPORT, REPORT_PDF, MEASUREMENTS, SURVIVAL, FEATURES, "features.settings.json", *_EXPORTS),
 )
 

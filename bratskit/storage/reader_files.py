@@ -33,14 +33,7 @@ def write_reader_files(exam: Exam, folder: Path) -> None:
     if exam.reviewed:
         write_json(folder / REVIEW, {"mask_sha256": exam.work.reviewed_mask})
     work = replace(exam.work, extra_segments=(), reviewed_mask=None)
-    arrays: dict[str, np.ndarray] = {}
-
-    def keep(array: np.ndarray) -> str:
-        name = str(len(arrays))
-        arrays[name] = array.copy()
-        return name
-
-    text = json_with_images.dumps(to_plain(ReaderFile(exam.date, exam.patient, work)), keep, indent=2)
+    text, arrays = json_with_images.dumps_apart(to_plain(ReaderFile(exam.date, exam.patient, work)), indent=2)
     (folder / READER).write_text(text + "\n", "utf-8")
     if arrays:
         (folder / READER_ARRAYS).parent.mkdir(exist_ok=True)

@@ -66,6 +66,7 @@ def load_result(location: Location, with_aligned: bool = True, *, mask: MaskFile
         dicom_link=link,
         patient=reader.patient,
         work=replace(reader.work, extra_segments=extra_segments),
+        brain_map_file=folder.absolute() / layout.BRAIN_MAP,
     )
     # The brain mask tells our aligned images from any of the same names that a user keeps there.
     if not with_aligned or not (folder / layout.BRAIN_MASK).is_file():
