@@ -21,10 +21,16 @@ def widget(app, saved_result):
 
 def test_from_a_location_to_a_biopsy_that_the_surgeon_moves(widget, saved_result):
     ui = widget.plan.ui
+    assert ATLAS_NOTE in ui.noteLabel.text
     click(widget, ui.locateButton)
     location = json.loads(command("locate", saved_result, "--json").stdout)
-    assert (location["side"], ui.locationLabel.text.splitlines()[0]) == ("left", location["summary"])
-    assert ATLAS_NOTE in ui.noteLabel.text
+    assert (location["side"], ui.locationLabel.text) == ("left", location["summary"])
+    assert ui.locationNoteLabel.isVisibleTo(widget.ui.planTab)
+    assert ui.locationNoteLabel.text == ATLAS_NOTE
+    assert not ui.locationDetailsLabel.isVisibleTo(widget.ui.planTab)
+    click(widget, ui.locationDetailsButton)
+    assert ui.locationDetailsLabel.isVisibleTo(widget.ui.planTab)
+    assert "Gyri (atlas)" in ui.locationDetailsLabel.text
 
     click(widget, ui.sceneButton)
     case = widget.logic.case

@@ -114,7 +114,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, tmp_path):
     click(widget, ui.placeButton)
     click_in_view(widget, focus + np.array([0, 0, 50]), focus)
     click(widget, ui.assessButton)
-    assert "Length 50.0 mm" in ui.planLabel.text
+    assert "is 50.0 mm long" in ui.planLabel.text
     assert "midline" in ui.planLabel.text
     add_vessel(focus + np.array([6, 0, 30]))
     settle(widget)

@@ -25,12 +25,18 @@ _TEMPLATE_CENTRE = np.array([0.0, 22.0, 10.0])
 
 
 class Tissue(IntFlag):
-    """The bits of a map of the patient's own tissues. `CORTEX` is the brain without the fluid in its sulci."""
+    """The bits of a map of the patient's own tissues.
+
+    `CORTEX` is the brain without the fluid in its sulci. The last two are only for showing: `GYRI` is the cortex with
+    its sulci opened wider, and `DURA` is the part of `VESSELS` that is probably the falx and the tentorium.
+    """
 
     BRAIN = 1
     CORTEX = 2
     VENTRICLES = 4
     VESSELS = 8
+    GYRI = 16
+    DURA = 32
 
 
 @dataclass(frozen=True)

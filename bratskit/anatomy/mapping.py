@@ -15,7 +15,7 @@ from bratskit.anatomy.fit_check import fault_of
 from bratskit.anatomy.head import Head
 from bratskit.anatomy.midline_shift import falx_and_shift
 from bratskit.anatomy.registration import Registration, register_template
-from bratskit.anatomy.tissues import find_cortex, find_ventricles, find_vessels
+from bratskit.anatomy.tissues import find_surface_tissues, find_ventricles
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 
@@ -36,7 +36,7 @@ def map_brain(images: Mapping[Sequence, sitk.Image], brain: sitk.Image, labels: 
         loading = beside.submit(load_atlas)
         head = Head.of(images, brain, labels)
         t1_like = head.t1_like()
-        surface_tissues = beside.submit(_surface_tissues, head, t1_like)
+        surface_tissues = beside.submit(find_surface_tissues, head, t1_like)
 
         coarse_t1 = head.halved(t1_like)
         coarse_brain = head.halved(head.brain) > 0.5
@@ -66,14 +66,6 @@ def map_brain(images: Mapping[Sequence, sitk.Image], brain: sitk.Image, labels: 
     voxel_mm = float(max(Grid.of(brain).spacing.max(), Grid.of(labels).spacing.max()))
     has_t1ce = Sequence.T1CE in images
     return BrainMap(head.grid.image(bits), has_t1ce, midline, fitted, fault, voxel_mm)
-
-
-def _surface_tissues(head: Head, t1_like: np.ndarray) -> dict[Tissue, np.ndarray]:
-    vessels = find_vessels(head)
-    masks = {Tissue.BRAIN: head.brain, Tissue.CORTEX: find_cortex(head, t1_like, vessels)}
-    if vessels is not None:
-        masks[Tissue.VESSELS] = vessels
-    return masks
 
 
 def _carried_over(registration: Registration, *layers: np.ndarray) -> list[sitk.Image]:

@@ -45,6 +45,8 @@ class PlanPanel(Panel):
         self._switches: dict[str, bool] = {}
         self._suggestion: _Suggestion | None = None
         on(ui.locateButton.clicked, planner.locate, needs_worker=True)
+        ui.locationNoteLabel.setText(ATLAS_NOTE)
+        ui.locationDetailsButton.toggled.connect(self.host.request_refresh)
 
         fill_combo(ui.marginCombo, region_names())
         for signal in (ui.marginCombo.activated, ui.marginSpin.valueChanged):
@@ -137,11 +139,20 @@ class PlanPanel(Panel):
         self.host.say(_("Wrote {path}.").format(path=path))
 
     def refresh(self, case: Case, exam: Exam) -> None:
-        self.ui.locationLabel.setText("\n".join(location.lines(case)))
-        self.ui.locationStaleLabel.setVisible(location.is_stale(case, exam))
+        self._refresh_location(case, exam)
         self._refresh_scene(case, exam)
         self._refresh_trajectory(case, exam)
         self._refresh_biopsy(exam)
+
+    def _refresh_location(self, case: Case, exam: Exam) -> None:
+        ui = self.ui
+        summary, *details = location.lines(case) or [""]
+        ui.locationLabel.setText(summary)
+        ui.locationStaleLabel.setVisible(location.is_stale(case, exam))
+        ui.locationNoteLabel.setVisible(bool(summary))
+        ui.locationDetailsButton.setVisible(bool(details))
+        ui.locationDetailsLabel.setText("\n".join(details))
+        ui.locationDetailsLabel.setVisible(bool(details) and ui.locationDetailsButton.checked)
 
     def _refresh_scene(self, case: Case, exam: Exam) -> None:
         ui = self.ui
@@ -180,7 +191,9 @@ class PlanPanel(Panel):
         ui.planLabel.setText("\n".join(assessment.describe()) if assessment else "")
         ui.planStaleLabel.setVisible(trajectory.is_stale(exam))
         note = assessment.note if assessment else ""
-        ui.noteLabel.setText(note if ATLAS_NOTE in note else f"{note} {ATLAS_NOTE}".strip())
+        # The atlas's note stands once: under the location if there is one, and else here.
+        atlas_note = "" if location.lines(case) else ATLAS_NOTE
+        ui.noteLabel.setText(f"{note.removesuffix(ATLAS_NOTE)} {atlas_note}".strip())
 
     def _refresh_biopsy(self, exam: Exam) -> None:
         ui = self.ui

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from bratskit.analysis.focus import tumor_focus
 from bratskit.anatomy.brain_map import BrainMap, Tissue
 from bratskit.anatomy.names import AtlasStructure
-from bratskit.anatomy.surfaces import cortex_to_show, structure_to_show
+from bratskit.anatomy.surfaces import cortex_to_show, structure_to_show, vessels_to_show
 from bratskit.exam.exam import Exam
 from bratskit.segmentation.changes import mask_digest
 from bratskit.segmentation.labels import Label
@@ -25,6 +25,7 @@ class _Look(NamedTuple):
     colour: tuple[float, ...]
     opacity_3d: float
     is_outlined_in_slices: bool
+    starts_on: bool = True
 
 
 _LOOKS = {
@@ -32,6 +33,7 @@ _LOOKS = {
     CORTEX: _Look((0.9, 0.8, 0.76), 0.35, False),
     "Ventricles": _Look((0.25, 0.8, 0.95), 1.0, True),
     "Vessels": _Look((0.2, 0.3, 0.85), 1.0, True),
+    "Enhancing dura": _Look((0.5, 0.55, 0.8), 0.6, True, starts_on=False),
     MARGIN: _Look((1.0, 0.55, 0.9), 0.25, True),
 }
 _STRUCTURE_OPACITY = 0.7
@@ -45,7 +47,8 @@ def build_scene(case: Case, exam: Exam, brain_map: BrainMap) -> Node:
         "Scalp": brain_map.scalp,
         CORTEX: cortex_to_show(brain_map, exam.labels),
         "Ventricles": brain_map.mask(Tissue.VENTRICLES),
-        "Vessels": brain_map.mask(Tissue.VESSELS),
+        "Vessels": vessels_to_show(brain_map),
+        "Enhancing dura": brain_map.mask(Tissue.DURA),
     }
     for name, mask in parts.items():
         _put(node, name, mask, _LOOKS[name])
@@ -131,7 +134,7 @@ def _surroundings(case: Case) -> Node:
 def _put(node: Node, name: str, mask: sitk.Image | None, look: _Look) -> None:
     """Replace a segment, or remove it if there is nothing to show. The user's switch and opacity stay."""
     display = node.GetDisplayNode()
-    is_on = True
+    is_on = look.starts_on
     opacity = look.opacity_3d
     if node.GetSegmentation().GetSegment(name):
         is_on = display.GetSegmentVisibility(name)

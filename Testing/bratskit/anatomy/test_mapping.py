@@ -7,8 +7,10 @@ import SimpleITK as sitk
 from bratskit import BratsError, Sequence
 from bratskit.anatomy.biopsy import suggest_biopsy
 from bratskit.anatomy.brain_map import Tissue
+from bratskit.anatomy.head import Head
 from bratskit.anatomy.location import locate
 from bratskit.anatomy.similarity import Similarity
+from bratskit.anatomy.tissues import find_surface_tissues
 from bratskit.spatial.geometry import Grid, flip_ras_lps
 from bratskit.worker.parcels import pack, unpack
 from Testing.support.grids import grid_of, patient_points
@@ -88,6 +90,19 @@ def test_the_patients_own_vessels_and_ventricles_are_found(brain_map):
     cistern_fissure_and_thalamus = flip_ras_lps([(0, -40, 0), (42, 14, -12), (12, -18, 8)])
     assert not brain_map.holds(Tissue.VENTRICLES, cistern_fissure_and_thalamus).any()
     assert brain_map.holds(Tissue.CORTEX, cistern_fissure_and_thalamus).tolist() == [False, False, True]
+
+
+def test_an_enhancing_falx_is_avoided_like_a_vessel_but_not_shown_as_one(patient):
+    grid = Grid.of(patient.labels)
+    left, back, up = np.moveaxis(patient_points(grid), -1, 0)
+    t1ce = sitk.GetArrayFromImage(patient.images[Sequence.T1CE])
+    t1ce[(np.abs(left) < 1.5) & (np.abs(back) < 30) & (np.abs(up - 50) < 15)] = 10_000
+    t1ce[(np.hypot(left - 30, up - 20) < 5) & (np.abs(back - 40) < 30)] = 20_000
+    head = Head.of(patient.images | {Sequence.T1CE: grid.image(t1ce)}, patient.brain, patient.labels)
+    masks = find_surface_tissues(head, head.t1_like())
+    falx_sinus_and_vein = np.array([(0, 0, 50), (30, 40, 20), flip_ras_lps(VEIN.mean(0))])
+    assert head.grid.values_at(masks[Tissue.VESSELS], falx_sinus_and_vein).all()
+    assert head.grid.values_at(masks[Tissue.DURA], falx_sinus_and_vein).tolist() == [True, False, False]
 
 
 def test_a_map_survives_the_way_from_the_worker(brain_map, patient, tmp_path):
