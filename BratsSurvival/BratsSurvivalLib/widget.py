@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from html import escape
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import qt
@@ -17,7 +16,15 @@ from bratskit.study.sequences import Sequence
 from bratskit.survival.estimate_record import Estimate
 from bratskit.survival.patient import Idh, Mgmt
 from bratskit.survival.plot import survival_svg
-from BratsSegmenterLib.controls import fill_combo, load_ui, resection_names, select, show_patient, store_patient
+from BratsSegmenterLib.controls import (
+    fill_combo,
+    load_ui,
+    resection_names,
+    select,
+    show_patient,
+    store_patient,
+    svg_pixmap,
+)
 from BratsSegmenterLib.module_widget import SEGMENTATION_EVENTS, ModuleWidget, application_environment
 from BratsSegmenterLib.scene.case import Case
 from BratsSegmenterLib.scene.patient import patient_of, set_patient
@@ -147,7 +154,4 @@ class SurvivalWidget(ModuleWidget):
         rows = [f"<p><b>{escape(heading)}:</b> {escape(text)}</p>" for heading, text in wording.items()]
         self.ui.estimateLabel.setText("".join(rows[:_HEADLINE_ROWS]))
         self.ui.detailsLabel.setText("".join(rows[_HEADLINE_ROWS:]))
-        with TemporaryDirectory() as folder:
-            plot = Path(folder, "plot.svg")
-            plot.write_text(survival_svg(estimate), "utf-8")
-            self.ui.plotLabel.setPixmap(qt.QPixmap(str(plot)))
+        self.ui.plotLabel.setPixmap(svg_pixmap(survival_svg(estimate)))
