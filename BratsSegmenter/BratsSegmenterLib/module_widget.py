@@ -167,8 +167,8 @@ class ModuleWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         stages = {
             Stage.READ: _("Reading the images"),
             Stage.PREPARE: _("Aligning, and finding the brain"),
-            Stage.NETWORK: _("Running the network"),
-            Stage.POSTPROCESS: _("Finishing the mask"),
+            Stage.NETWORK: _("Outlining the tumor"),
+            Stage.POSTPROCESS: _("Finishing the outline"),
             Stage.WRITE: _("Writing"),
         }
         stage = self._worker.stage

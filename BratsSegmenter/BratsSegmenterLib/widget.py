@@ -7,6 +7,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from bratskit.exam.exam import Exam
+from bratskit.report.wording import volume_words
 from bratskit.segmentation.segments import not_counted
 from BratsSegmenterLib.controls import load_ui
 from BratsSegmenterLib.logic import SegmenterLogic
@@ -112,7 +113,7 @@ class SegmenterWidget(ModuleWidget):
         ui = self.ui
         segments.update_names(case.node, exam.labels)
         changed = exam.changed_ml
-        edited = _("Edited: {ml:.2f} mL differ from the first mask.").format(ml=max(changed, 0.01))
+        edited = _("Edited: {volume} changed.").format(volume=volume_words(changed))
         ui.changeLabel.setText(edited if changed else _("Not edited."))
         notes = not_counted(exam.work.extra_segments)
         for name, label in segments.counted_under_other_names(case.node).items():

@@ -1,5 +1,8 @@
 """The Export tab: the reader's impression and signature, the report's files, and outlines for other systems."""
 
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pydicom
 import pytest
@@ -11,7 +14,7 @@ import bratskit
 from Testing.slicer_modules.test_workflow import screenshot, show_tab
 from Testing.slicer_modules.user import choose, click, settle, tick
 from Testing.support.dicom_writer import HEADERS, write_series
-from Testing.support.reports import pdf_pages
+from Testing.support.reports import html_text, pdf_pages
 
 
 @pytest.fixture
@@ -82,6 +85,18 @@ def test_what_was_typed_stays_with_its_own_patient(widget, saved_result):
     click(widget, widget.segment.ui.openResultButton, pick=saved_result)
     assert (ui.impressionEdit.plainText, ui.labelEdit.text, ui.identityBox.checked) == ("", "", False)
     assert (first.work.impression.text, widget.logic.case.work.impression) == ("Of the first.", None)
+
+
+def test_the_preview_shows_what_was_just_typed_and_names_nobody(widget, monkeypatch):
+    opened = []
+    monkeypatch.setattr("qt.QDesktopServices", SimpleNamespace(openUrl=opened.append))
+    ui = show_tab(widget, "export")
+    ui.labelEdit.setText("Erika")
+    ui.impressionEdit.setPlainText("Biopsy is advised.")
+    click(widget, ui.previewButton)
+    page = Path(opened.pop().toLocalFile()).read_text("utf-8")
+    assert "Biopsy is advised." in page
+    assert "Erika" not in html_text(page)
 
 
 def test_the_dicom_report_asks_for_a_series_that_it_cannot_find(widget, images, tmp_path):

@@ -100,7 +100,11 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, tmp_path):
     long, perpendicular = measuring.diameter_lines(widget.logic.case)
     geometry.set_points(long, focus + np.array([[0, -10, 0], [0, 10, 0]]))
     settle(widget)
-    assert ui.lesionList.item(0).text().startswith("1. 20.0 x")
+    assert ui.lesionList.item(0).text().startswith("1. 20.0 \N{MULTIPLICATION SIGN}")
+    assert (long.GetNthControlPointLabel(0), perpendicular.GetNthControlPointLabel(0)[:3]) == (
+        "by hand: 20.0 mm",
+        "1: ",
+    )
     assert f"{20 * perpendicular.GetLineLengthWorld():.0f} mm²" in ui.sumLabel.text
     screenshot(widget, "measure")
 
@@ -184,7 +188,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, tmp_path):
     assert agreement(widget.logic.exam().original, clean.labels) == 1
     assert (widget.segment.ui.deviceCombo.currentData, widget.segment.ui.t2Selector.currentText) == ("cpu", "T2")
     assert widget.ui.reviewedBox.checked
-    assert widget.measure.ui.lesionList.item(0).text().startswith("1. 20.0 x")
+    assert widget.measure.ui.lesionList.item(0).text().startswith("1. 20.0 \N{MULTIPLICATION SIGN}")
     show_tab(widget, "plan")
     assert "mm from “vessel”" in widget.plan.ui.planLabel.text
     assert not widget.plan.ui.planStaleLabel.visible

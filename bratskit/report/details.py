@@ -120,7 +120,7 @@ def _survival(report: Report) -> tuple[Block, ...]:
     if not estimate:
         return (Text((report.no_estimate,)),) if report.no_estimate else ()
     chart = Chart(survival_svg(estimate), "The share alive, by days from surgery", width_mm=115)
-    return (chart, Facts(tuple(describe_estimate(estimate).items())))
+    return (chart, Facts(tuple(describe_estimate(estimate, with_classes=False).items())))
 
 
 def _methods(report: Report) -> tuple[Block, ...]:

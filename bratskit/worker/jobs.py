@@ -13,6 +13,7 @@ from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
 from bratskit.cohort.row import Row
 from bratskit.exam.exam import Exam
+from bratskit.exam.locating import map_at_hand
 from bratskit.exam.second_opinion import second_opinion
 from bratskit.preprocessing.inspection import recognise_series
 from bratskit.preprocessing.prepare import prepare
@@ -92,7 +93,10 @@ class Jobs:
         return exam.brain_map()
 
     def open_result(self, folder: str, mask: str | None) -> Exam:
-        return load_result(folder, mask=mask)
+        exam = load_result(folder, mask=mask)
+        # A scene does not know the folder, so the atlas's fit that it keeps is taken up now.
+        map_at_hand(exam)
+        return exam
 
     def save_result(self, exam: Exam, folder: str, overwrite: bool) -> str:
         self._on_stage(Stage.WRITE)

@@ -7,9 +7,10 @@ from slicer.i18n import tr as _
 from bratskit.analysis.measurements import Measurements
 from bratskit.base.choices import Basis, Plane
 from bratskit.exam.exam import Exam
+from bratskit.report.wording import size_words, volume_words
 from BratsSegmenterLib.controls import fill_checklist, fill_combo, select, ticked_rows
 from BratsSegmenterLib.panels.panel import Panel
-from BratsSegmenterLib.scene import measuring, views
+from BratsSegmenterLib.scene import course, measuring, views
 from BratsSegmenterLib.scene.case import Case
 
 _LESIONS_LISTED = 30
@@ -45,22 +46,30 @@ class MeasurePanel(Panel):
         select(self.ui.planeCombo, found.plane)
         select(self.ui.basisCombo, found.basis)
         self.ui.sumLabel.setText(_summary(found))
+        self.ui.numberingLabel.setVisible(len(course.up_to(case)) > 1)
 
 
 def _summary(found: Measurements) -> str:
+    if not found.lesions:
+        return _("There is no lesion of this kind.")
     sums = {
-        Basis.ENHANCING: _("Sum of the enhancing targets' products: {total:.0f} mm²."),
-        Basis.FLAIR: _("Sum of the FLAIR targets' products: {total:.0f} mm²."),
+        Basis.ENHANCING: _("The sum of the products of the enhancing targets' diameters is {total:.0f} mm²."),
+        Basis.FLAIR: _("The sum of the products of the FLAIR targets' diameters is {total:.0f} mm²."),
     }
-    sentences = [sums[kind].format(total=total) for kind, total in found.sums_mm2.items()]
+    sentences = [sums[kind].format(total=total) for kind, total in found.sums_mm2.items() if total]
+    if not found.targets:
+        sentences.append(_("No lesion is a target."))
     if found.measurable and not found.targets_by_hand and not found.targets:
-        sentences.append(_("A rim without a measurable nodule is no target until you tick it."))
+        sentences.append(_("A rim without a measurable nodule becomes one only if you tick it."))
     if len(found.lesions) > _LESIONS_LISTED:
         sentences.append(_("The largest of {count} lesions are listed.").format(count=len(found.lesions)))
     return " ".join(sentences)
 
 
 def _row(found: Measurements, number: int) -> tuple[str, bool | None]:
-    text = _("{number}. {long_diameter_mm} x {perpendicular_diameter_mm} mm, {volume_ml:.2f} mL, {side}  {notes}")
+    lesion = found.lesions[number - 1]
+    sides = {"left": _("left"), "right": _("right"), "both": _("bilateral")}
+    side = sides.get(found.side_of(lesion) or "")
+    facts = (size_words(lesion), volume_words(lesion.volume_ml), side, found.notes_on(number))
     is_ticked = number in found.targets if number in found.measurable else None
-    return text.format(notes=found.notes_on(number), **found.lesion_record(number)), is_ticked
+    return f"{number}. {', '.join(fact for fact in facts if fact)}", is_ticked

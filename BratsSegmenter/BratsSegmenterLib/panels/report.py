@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import qt
 import slicer
@@ -29,6 +30,8 @@ class ReportPanel(Panel):
         # The impression as the case last held it, and as the box then showed it. Only the first is tidied.
         self._stored_text = ""
         self._typed_text = ""
+        # Python removes it when Slicer ends.
+        self._previews = TemporaryDirectory(prefix="bratskit-preview-", ignore_cleanup_errors=True)
         self._typing = qt.QTimer(ui.impressionEdit)
         self._typing.setInterval(_TYPING_PAUSE_MS)
         self._typing.setSingleShot(True)
@@ -42,6 +45,7 @@ class ReportPanel(Panel):
         on(ui.renewButton.clicked, lambda: self.logic.set_impression(ui.impressionEdit.plainText))
         on(ui.signButton.clicked, self._after_typing(lambda: self.logic.sign(ui.readerEdit.text)))
         on(ui.draftButton.clicked, self._after_typing(self._draft), needs_worker=True)
+        on(ui.previewButton.clicked, self._after_typing(self._preview), needs_worker=True)
         on(ui.reportButton.clicked, self._after_typing(self._save_report), needs_worker=True)
         on(ui.pacsButton.clicked, self._after_typing(self._save_for_pacs), needs_worker=True)
 
@@ -67,6 +71,10 @@ class ReportPanel(Panel):
         question = _("Replace your impression with the drafted one?")
         if not self._stored_text or slicer.util.confirmOkCancelDisplay(question):
             self.logic.draft_impression()
+
+    def _preview(self) -> None:
+        page = str(Path(self._previews.name, "report.html"))
+        self.logic.report(page, done=lambda _message: qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(page)))
 
     def _save_report(self) -> None:
         kinds = "PDF (*.pdf);;HTML (*.html)"

@@ -14,6 +14,8 @@ from BratsSegmenterLib.scene.case import Case
 from BratsSegmenterLib.scene.geometry import Node, points_of, set_points
 
 _LINE_ROLE = "diameter"
+# Of the screen. Slicer's usual handles hide the border that they are to be set on.
+_HANDLE_PERCENT = 1.5
 
 
 def volume_table(case: Case) -> Node:
@@ -53,6 +55,7 @@ def show_measurements(case: Case, found: Measurements) -> None:
         if _is_moved_by_hand(line):
             diameter = _as_diameter(line)
             line.SetDisplayVisibility(diameter.plane is found.plane and diameter.basis in found.basis.kinds)
+            _label(line, "by hand: ")
         else:
             spare.append(line)
     for number in found.drawn:
@@ -64,9 +67,19 @@ def show_measurements(case: Case, found: Measurements) -> None:
                 start, end = map(as_point, lesion.diameter(kind))
                 _place(line, HandDiameter(kind, (start, end), found.plane, lesion.basis))
                 nodes.remember(line, "Placed", _local_points(line))
+                _label(line, f"{number}: ")
     for line in spare:
         nodes.remove(line)
     _fill_table(case, found)
+
+
+def _label(line: Node, prefix: str) -> None:
+    """At one end. Slicer's own labels stand at the middle, where those of two diameters cover each other."""
+    line.SetNthControlPointLabel(0, f"{prefix}{line.GetLineLengthWorld():.1f} mm")
+    line.SetNthControlPointLabel(1, "")
+    display = line.GetDisplayNode()
+    display.SetPropertiesLabelVisibility(False)
+    display.SetPointLabelsVisibility(True)
 
 
 def _fill_table(case: Case, found: Measurements) -> None:
@@ -103,6 +116,7 @@ def _new_line(case: Case) -> Node:
     line.CreateDefaultDisplayNodes()
     line.GetDisplayNode().SetSelectedColor(0, 0.86, 1)
     line.GetDisplayNode().SetVisibility3D(False)
+    line.GetDisplayNode().SetGlyphScale(_HANDLE_PERCENT)
     line.SetAndObserveTransformNodeID(case.node.GetTransformNodeID())
     case.node.AddNodeReferenceID(_LINE_ROLE, line.GetID())
     case.file_under_case(line)
