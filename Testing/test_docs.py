@@ -34,6 +34,7 @@ def test_the_command_line_and_python_examples_run_in_order(tmp_path):
     run_in_order(lines, blocks("python.md", "python"), tmp_path)
     demo = {path.name for path in (tmp_path / "demo").iterdir()}
     assert demo >= {"overlay.png", "features.csv", "survival.json", "report.html"}
+    assert "Progression" in (tmp_path / "demo" / "timeline" / "report.html").read_text("utf-8")
 
 
 def test_the_released_manuals_examples_run_and_their_json_keeps_its_keys(tmp_path):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _PIXELS = 480
 _OPACITY = 0.6
+_SAME_SLICE_MM = 2
 
 
 def side_by_side(timeline: "Timeline", earlier: Visit, later: Visit) -> Pictures:
@@ -33,7 +34,7 @@ def side_by_side(timeline: "Timeline", earlier: Visit, later: Visit) -> Pictures
     after = second.sequences[sequence] if sequence else second.anatomy
     changes = change_between(earlier, later)
     pictures = []
-    for point in places_to_show(earlier, later):
+    for point in _on_different_slices(places_to_show(earlier, later)):
         view = View.of_whole(Grid.of(second.anatomy), Plane.AXIAL, point, _PIXELS)
         grey = grey_slice(after, view)
         row = (grey_slice(before, view), grey, _tinted(grey, changes, view))
@@ -49,6 +50,14 @@ def side_by_side(timeline: "Timeline", earlier: Visit, later: Visit) -> Pictures
         "A mere shift of the brain also shows as change."
     )
     return Pictures(tuple(pictures), 3, caption, legend)
+
+
+def _on_different_slices(points: list[np.ndarray]) -> list[np.ndarray]:
+    kept: list[np.ndarray] = []
+    for point in points:
+        if all(abs(point[2] - other[2]) > _SAME_SLICE_MM for other in kept):
+            kept.append(point)
+    return kept
 
 
 def _tinted(grey: Image.Image, changes: sitk.Image, view: View) -> Image.Image:

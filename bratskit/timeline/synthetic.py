@@ -48,9 +48,14 @@ def painted(exam: Exam, voxels: np.ndarray) -> Exam:
         paint = ndimage.gaussian_filter(shares[new[box]] * np.median(sample[sample != 0]), 0.6)
         values[box] = np.where(is_changed[box] & (values[box] != 0), paint, values[box])
         sequences[sequence] = grid.image(values)
-    run = replace(exam.run, volumes_ml=volumes_ml(labels, exam.run.segments), model=None, device=None, precision=None)
     anatomy = _anatomy_like(exam, sequences[exam.run.reference])
-    return Exam(labels, labels, anatomy, run, sequences=sequences, brain=exam.brain, work=ReaderWork())
+    return replace(with_true_mask(exam, labels), anatomy=anatomy, sequences=sequences)
+
+
+def with_true_mask(exam: Exam, labels: sitk.Image) -> Exam:
+    """The exam's images with a mask that no network made."""
+    run = replace(exam.run, volumes_ml=volumes_ml(labels, exam.run.segments), model=None, device=None, precision=None)
+    return Exam(labels, labels, exam.anatomy, run, sequences=exam.sequences, brain=exam.brain)
 
 
 def _anatomy_like(exam: Exam, reference: sitk.Image) -> sitk.Image:
