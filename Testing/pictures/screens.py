@@ -15,8 +15,8 @@ _GAP = 4
 _LAYOUT_PASSES = 5
 
 
-def panel(widget, only_tabs=False):
-    """The panel, or just its tabs, as high as the open tab needs."""
+def panel(widget, only_tabs=False, down_to=None):
+    """The panel, or just its tabs, as high as the open tab needs, or cut off below one of its controls."""
     for table in widget.parent.findChildren(qMRMLTableView):
         table.show_node()
         table.resizeColumnsToContents()
@@ -29,7 +29,11 @@ def panel(widget, only_tabs=False):
     for _ in range(_LAYOUT_PASSES):
         slicer.app.processEvents()
         widget.parent.setFixedSize(_PANEL_WIDTH, widget.parent.heightForWidth(_PANEL_WIDTH))
-    picture = Image.fromqpixmap((tabs if only_tabs else widget.parent).grab()).convert("RGB")
+    shown = tabs if only_tabs else widget.parent
+    picture = Image.fromqpixmap(shown.grab()).convert("RGB")
+    if down_to:
+        bottom = down_to.mapTo(shown, down_to.rect.bottomLeft()).y()
+        picture = picture.crop((0, 0, picture.width, bottom + _GAP))
     for content in others:
         content.show()
     return picture

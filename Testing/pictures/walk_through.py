@@ -4,11 +4,8 @@ It clicks through the real panels as that page describes. It needs slicer-core, 
 """
 
 import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-sys.path[:0] = [str(Path(__file__).parents[2] / name) for name in ("BratsSegmenter", "BratsSurvival")]
 
 from PIL import Image
 
@@ -60,7 +57,8 @@ def measure(widget):
     ui.lesionList.setCurrentRow(0)
     ui.lesionList.itemClicked.emit(ui.lesionList.item(0))
     settle(widget)
-    save(beside(panel(widget, only_tabs=True), slice_view(_T1CE, 400, 100)), "slicer-measure")
+    shown = panel(widget, only_tabs=True)
+    save(beside(shown, slice_view(_T1CE, shown.height, 90)), "slicer-measure")
 
 
 def plan(widget):
@@ -69,10 +67,11 @@ def plan(widget):
         click(widget, button)
     parts = [ui.partList.item(row).text() for row in range(ui.partList.count)]
     tick(widget, ui.partList, parts.index("Corticospinal tract (atlas)"))
-    ui.opacitySlider.setValue(20)
+    ui.opacitySlider.setValue(15)
     settle(widget)
-    shown = panel(widget, only_tabs=True)
-    save(beside(shown, scene_view((560, shown.height), towards=(-0.6, 1, 0.5), zoom=1.2)), "slicer-plan", 160)
+    upper = panel(widget, only_tabs=True, down_to=ui.entryCombo)
+    scene = scene_view((upper.height, upper.height), towards=(-1, 0.15, 0.45), zoom=1.9)
+    save(beside(upper, scene), "slicer-plan", 192)
 
 
 def follow_up(widget, scratch):
@@ -81,9 +80,9 @@ def follow_up(widget, scratch):
     ui = open_tab(widget, "followup", widget.follow_up)
     click(widget, ui.addFolderButton, pick=scratch / "Demo")
     click(widget, ui.compareButton)
-    shown = panel(widget, only_tabs=True)
-    slices = [slice_view(name, shown.height // 3 - 2, 190) for name in views.COMPARISON_VIEWS]
-    save(beside(shown, above(*slices)), "slicer-follow-up")
+    upper = panel(widget, only_tabs=True, down_to=ui.legendLabel)
+    slices = beside(*(slice_view(name, 240, 150) for name in views.COMPARISON_VIEWS))
+    save(above(upper, slices), "slicer-follow-up")
 
 
 def sign(widget, scratch):

@@ -187,4 +187,4 @@ def test_two_edited_masks_are_settled_in_a_chooser(exam, result_folder, widget):
     assert node.GetStorageNode().WriteData(node)
     assert "both" in click(widget, widget.segment.ui.openResultButton, pick=result_folder, fails=True)
     answer(widget, "mask", "segmentation.nii.gz")
-    assert widget.ui.volumeTable.rows()["Edema"] == 0
+    assert widget.ui.volumeTable.rows()["Edema or infiltration"] == 0

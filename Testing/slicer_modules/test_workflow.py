@@ -101,10 +101,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, tmp_path):
     geometry.set_points(long, focus + np.array([[0, -10, 0], [0, 10, 0]]))
     settle(widget)
     assert ui.lesionList.item(0).text().startswith("1. 20.0 \N{MULTIPLICATION SIGN}")
-    assert (long.GetNthControlPointLabel(0), perpendicular.GetNthControlPointLabel(0)[:3]) == (
-        "by hand: 20.0 mm",
-        "1: ",
-    )
+    assert [long.GetNthControlPointLabel(end) for end in range(2)] == ["by hand: 20.0 mm", ""]
     assert f"{20 * perpendicular.GetLineLengthWorld():.0f} mm²" in ui.sumLabel.text
     screenshot(widget, "measure")
 

@@ -8,11 +8,11 @@ from bratskit.rendering.encoding import jpeg
 from bratskit.rendering.overlay import slice_picture
 from bratskit.rendering.solid_view import solid_views
 from bratskit.report.blocks import Block, Chart, Facts, Picture, Pictures, Section, Table, Text, Tone
-from bratskit.report.findings import lesion_place, volume_headings
+from bratskit.report.findings import lesion_place
 from bratskit.report.key_images import shown_images
 from bratskit.report.plan_pictures import plan_pictures
 from bratskit.report.report import Report
-from bratskit.report.wording import BASIS_WORDS, TIMES, area_words, counted, size_words, volume_words
+from bratskit.report.wording import BASIS_WORDS, TIMES, area_words, counted, size_words, volume_headings, volume_words
 from bratskit.segmentation.naming import REGION_NAMES
 from bratskit.segmentation.run import Run, SequenceRecord
 from bratskit.spatial.geometry import flip_ras_lps

@@ -1,17 +1,23 @@
 """The findings in plain sentences, and a draft of the impression. Neither names a diagnosis."""
 
+import re
 from collections.abc import Collection
 
 from bratskit.analysis.measurements import Measurements
 from bratskit.anatomy.wording import NOTABLE_SHIFT_MM, listed, region_words, shift_words
 from bratskit.base.choices import Basis, DiameterKind
 from bratskit.report.report import Report
-from bratskit.report.wording import BASIS_WORDS, area_words, sentence, size_words, volume_words
-from bratskit.segmentation.labels import Label
+from bratskit.report.wording import (
+    BASIS_WORDS,
+    EDEMA_WORDS,
+    area_words,
+    sentence,
+    size_words,
+    volume_headings,
+    volume_words,
+)
 
 NO_TUMOR = "No tumor was outlined."
-# No label tells edema from tumor that does not enhance, and in a low-grade glioma it is mostly the latter.
-EDEMA_WORDS = "Edema or infiltration"
 _SIDE_WORDS = {"left": "left-sided", "right": "right-sided", "both": "bilateral"}
 _MOST_DESCRIBED = 3
 
@@ -19,7 +25,7 @@ _MOST_DESCRIBED = 3
 def findings_of(report: Report) -> list[str]:
     """One paragraph each on the location, each measured lesion, the volumes and the change."""
     found = report.measurements
-    change = report.course.findings if report.course else ()
+    change = [" ".join(report.course.findings)] if report.course and report.course.findings else []
     cavity = [f"The resection cavity measures {volume_words(found.cavity_ml)}."] if found.cavity_ml else []
     if not _has_tumor(found):
         return [NO_TUMOR, *cavity, *change]
@@ -67,7 +73,11 @@ def _tumor_in_brief(report: Report) -> list[str]:
 
 
 def _new_in_brief(report: Report) -> list[str]:
-    new = [str(number) for number in sorted(report.course.new_lesions)] if report.course else []
+    """Nothing, where the verdict's reason names them all already."""
+    course = report.course
+    new = [str(number) for number in sorted(course.new_lesions)] if course else []
+    if not course or set(new) <= set(re.findall(r"lesion (\d+)", course.impression)):
+        return []
     if len(new) > _MOST_DESCRIBED:
         return [f"{len(new)} lesions are new"]
     if len(new) > 1:
@@ -86,11 +96,6 @@ def _extent_in_brief(found: Measurements, whole: str) -> str:
 
 def _largest_of(found: Measurements, numbers: Collection[int]) -> int:
     return max(numbers, key=lambda number: found.lesions[number - 1].product_mm2)
-
-
-def volume_headings(found: Measurements) -> dict[str, str]:
-    """What the report calls each volume, by its key."""
-    return found.volume_names | {Label.EDEMA.key: EDEMA_WORDS}
 
 
 def lesion_place(report: Report, number: int) -> str:

@@ -7,9 +7,8 @@ from bratskit.base.choices import DISCLAIMER
 from bratskit.rendering.encoding import jpeg
 from bratskit.report.blocks import Block, Document, Facts, Picture, Pictures, Section, Swatch, Text, Tone
 from bratskit.report.details import detail_sections
-from bratskit.report.findings import EDEMA_WORDS
 from bratskit.report.report import Report
-from bratskit.report.wording import date_words, volume_words
+from bratskit.report.wording import EDEMA_WORDS, date_words, volume_words
 from bratskit.segmentation.labels import Label, labels_in
 from bratskit.segmentation.naming import namings
 

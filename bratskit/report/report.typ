@@ -36,13 +36,17 @@
   ..it.rows.map(((name, value)) => (text(fill: luma(80), name), value)).flatten(),
 )
 
-#let show-table(it) = text(size: 9.5pt, table(
-  columns: (auto,) * (it.headings.len() - 1) + (1fr,),
-  inset: (left: 0pt, right: 10pt, y: 3.5pt),
-  stroke: (_, _) => (bottom: 0.4pt + luma(190)),
-  table.header(..it.headings.map(strong)),
-  ..it.rows.flatten(),
-))
+#let show-table(it) = text(size: 9.5pt, layout(room => {
+  let with-last(column) = table(
+    columns: (auto,) * (it.headings.len() - 1) + (column,),
+    inset: (left: 0pt, right: 10pt, y: 3.5pt),
+    stroke: (_, _) => (bottom: 0.4pt + luma(190)),
+    table.header(..it.headings.map(strong)),
+    ..it.rows.flatten(),
+  )
+  // The last column takes what is left of the page, unless every column has to wrap.
+  with-last(if measure(with-last(auto)).width < room.width { 1fr } else { auto })
+}))
 
 #let show-swatch(it) = box(box(width: 7pt, height: 7pt, fill: rgb(it.colour), stroke: 0.4pt) + h(3pt) + it.name)
 

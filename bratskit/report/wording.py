@@ -4,10 +4,14 @@ import datetime
 import re
 
 from bratskit.analysis.lesions import Lesion
+from bratskit.analysis.measurements import Measurements
 from bratskit.base.choices import Basis
+from bratskit.segmentation.labels import Label
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 BASIS_WORDS = {Basis.ENHANCING: "enhancing", Basis.FLAIR: "T2/FLAIR"}
+# No label tells edema from tumor that does not enhance, and in a low-grade glioma it is mostly the latter.
+EDEMA_WORDS = "Edema or infiltration"
 _LEAST_SHOWN_ML = 0.05
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -22,6 +26,11 @@ def volume_words(ml: float, is_lower_bound: bool = False) -> str:
     if 0 < ml < _LEAST_SHOWN_ML:
         return "a trace" if is_lower_bound else "under 0.1 mL"
     return f"at least {ml:.1f} mL" if is_lower_bound else f"{ml:.1f} mL"
+
+
+def volume_headings(found: Measurements) -> dict[str, str]:
+    """What the report and the panel call each volume, by its key."""
+    return found.volume_names | {Label.EDEMA.key: EDEMA_WORDS}
 
 
 def size_words(lesion: Lesion, times: str = TIMES) -> str:

@@ -8,6 +8,8 @@ import slicer
 from bratskit.analysis.measurements import Measurements
 from bratskit.analysis.measuring_choices import HandDiameter, MeasuringChoices
 from bratskit.base.choices import Basis, DiameterKind, Plane
+from bratskit.report.wording import volume_headings
+from bratskit.spatial.geometry import plane_axes
 from bratskit.spatial.points import as_point
 from BratsSegmenterLib.scene import nodes
 from BratsSegmenterLib.scene.case import Case
@@ -74,16 +76,18 @@ def show_measurements(case: Case, found: Measurements) -> None:
 
 
 def _label(line: Node, prefix: str) -> None:
-    """At one end. Slicer's own labels stand at the middle, where those of two diameters cover each other."""
-    line.SetNthControlPointLabel(0, f"{prefix}{line.GetLineLengthWorld():.1f} mm")
-    line.SetNthControlPointLabel(1, "")
+    """At the upper right end. Slicer's own stand at the middle, where those of two diameters cover each other."""
+    right, down, _normal = plane_axes(Plane(nodes.recall(line, "Plane"))).T
+    labelled = int(np.argmax(points_of(line) @ (right - down)))
+    line.SetNthControlPointLabel(labelled, f"{prefix}{line.GetLineLengthWorld():.1f} mm")
+    line.SetNthControlPointLabel(1 - labelled, "")
     display = line.GetDisplayNode()
     display.SetPropertiesLabelVisibility(False)
     display.SetPointLabelsVisibility(True)
 
 
 def _fill_table(case: Case, found: Measurements) -> None:
-    rows = [(found.volume_names[key], ml) for key, ml in found.volumes_ml.items() if ml is not None]
+    rows = [(volume_headings(found)[key], ml) for key, ml in found.volumes_ml.items() if ml is not None]
     if found.cavity_ml:
         rows.append(("Cavity", found.cavity_ml))
     heading = "At least (mL)" if found.context.is_cut_off else "Volume (mL)"
