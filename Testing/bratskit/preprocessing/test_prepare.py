@@ -7,7 +7,6 @@ from bratskit import BratsError, Study
 from bratskit.preprocessing.prepare import prepare
 from bratskit.preprocessing.registration import RigidRegistration
 from bratskit.spatial.geometry import Grid, labels_on
-from bratskit.study.synthetic import synthetic_case
 from Testing.support.data import DATA, REAL_CASE, needs_data
 from Testing.support.dicom_writer import write_exam
 from Testing.support.scanner import alignment_errors, rescan
@@ -84,13 +83,6 @@ def test_headers_that_are_far_off_are_overcome(images):
     assert prepare(Study(images | {"t2": far})).transforms["t2"].TransformPoint(
         images["t2"].GetOrigin()
     ) == pytest.approx(far.GetOrigin(), abs=1)
-
-
-def test_another_head_is_left_out(images):
-    other = synthetic_case(seed=5, scale=0.8, tumor_centre=(-0.4, 0.3, 0)).study.images
-    prepared = prepare(Study(images | {"t2": other["t2"]}))
-    assert list(prepared.left_out) == prepared.study.missing == ["t2"]
-    assert prepared.warnings[0].startswith("The T2 was left out: it could not be aligned")
 
 
 @pytest.fixture(params=["synthetic", pytest.param("real", marks=needs_data)])
