@@ -10,6 +10,7 @@ from bratskit.study.files import path_of
 from bratskit.study.inventory import Candidate, Inventory
 from bratskit.study.loading import read_study, require_settled, take_inventory
 from bratskit.study.looks import Looks
+from bratskit.study.named import Named
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Location, Study
 
@@ -20,7 +21,6 @@ def inspect_study(location: Location | None, named: Mapping[Sequence, Location])
     with take_inventory(location, named, appearance_of) as inventory:
         try:
             study = read_study(inventory)
-            inventory.warnings = list(study.warnings)
             inventory.roles = _compared_roles(inventory, study)
         except BratsError as error:
             problem = error
@@ -33,7 +33,7 @@ def recognise_series(files: list[Path], named: Mapping[Sequence, str] | None = N
     """For each sequence among some DICOM files, one file of its series. `named` holds the user's series ids."""
     from bratskit.study.dicom.roles import dicom_inventory
 
-    inventory = dicom_inventory(None, files, named or {}, {}, looks=Looks(appearance_of))
+    inventory = dicom_inventory(None, [*files], Named(series_ids=dict(named or {})), Looks(appearance_of))
     require_settled(inventory)
     roles = _compared_roles(inventory, read_study(inventory)) if inventory.contrast_unknown else inventory.roles
     return {sequence: path_of(candidate.first_file) for sequence, candidate in roles.items() if candidate.first_file}

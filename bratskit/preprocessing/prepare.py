@@ -1,8 +1,8 @@
 """From a study as it was given to aligned, skull-stripped sequences on one 1 mm grid."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,31 +43,35 @@ def prepare(
     scans, left_out = _usable_scans(study)
     head = assemble_head(scans, device)
     left_out |= {sequence: misfit.value for sequence, misfit in head.misfits.items()}
-    prepared = _on_one_grid(_with_roles(study, {sequence: sequence for sequence in head.scans}), head)
-
-    evidence = _evidence(prepared)
-    evidence.refuse_duplicates()
+    draft = _Draft.of(study, head, _kept(head.scans))
+    draft.evidence.refuse_duplicates()
     if not trust_roles:
-        evidence.refuse_no_brain()
-    if prepared.study.contrast_unknown and evidence.t1s_are_swapped(prepared.study):
-        roles = {s: s for s in head.scans} | {Sequence.T1: Sequence.T1CE, Sequence.T1CE: Sequence.T1}
-        head = head.with_roles(roles)
-        prepared = _on_one_grid(_with_roles(prepared.study, roles), head)
-        evidence = _evidence(prepared)
-    if not trust_roles:
-        evidence.refuse_wrong_roles(prepared.study)
+        draft.evidence.refuse_no_brain()
+    if draft.study.contrast_unknown and draft.evidence.t1s_are_swapped(draft.study):
+        draft = draft.with_roles(_kept(head.scans) | {Sequence.T1: Sequence.T1CE, Sequence.T1CE: Sequence.T1})
+    if trust_roles:
+        return draft.finished(left_out, bias_correction)
 
-    contrast = Contrast.PRESENT if trust_roles else evidence.contrast()
+    draft.evidence.refuse_wrong_roles(draft.study)
+    if lookalikes := draft.evidence.dispensable_lookalikes():
+        left_out |= lookalikes
+        draft = draft.with_roles(_kept(draft.study.images.keys() - lookalikes.keys()))
+    contrast = draft.evidence.contrast()
     if contrast is Contrast.ABSENT:
-        return without_contrast(replace(prepared, left_out=left_out, head=head), bias_correction)
-    prepared = _finished(prepared, left_out, evidence, bias_correction)
-    return replace(prepared, head=head) if contrast is Contrast.DOUBTFUL else prepared
+        return _without_contrast(draft.study, draft.head, left_out, bias_correction)
+    prepared = draft.finished(left_out, bias_correction)
+    return replace(prepared, head=draft.head) if contrast is Contrast.DOUBTFUL else prepared
 
 
 def without_contrast(prepared: PreparedStudy, bias_correction: bool) -> PreparedStudy:
-    """The study again, for a T1ce that shows no contrast agent. It serves as the T1, unless there is one."""
+    """The study again, for a T1ce in doubt that proved to show no contrast agent."""
     assert prepared.head
-    roles = {sequence: sequence for sequence in prepared.study.images if sequence is not Sequence.T1CE}
+    return _without_contrast(prepared.study, prepared.head, prepared.left_out, bias_correction)
+
+
+def _without_contrast(study: Study, head: Head, left_out: dict[Sequence, str], bias_correction: bool) -> PreparedStudy:
+    """The T1ce serves as the T1, unless there is one."""
+    roles = _kept(study.images.keys() - {Sequence.T1CE})
     if not is_enough(roles):
         raise BratsError(
             "The T1ce shows no contrast agent, and without it a tumor can be outlined only on a FLAIR.", TRUST_ROLES
@@ -76,17 +80,40 @@ def without_contrast(prepared: PreparedStudy, bias_correction: bool) -> Prepared
     if Sequence.T1 not in roles:
         roles[Sequence.T1CE] = Sequence.T1
         reason += ", and served as the T1"
-    plain = _on_one_grid(_with_roles(prepared.study, roles), prepared.head.with_roles(roles))
-    return _finished(plain, prepared.left_out | {Sequence.T1CE: reason}, _evidence(plain), bias_correction)
+    return _Draft.of(study, head, roles).finished(left_out | {Sequence.T1CE: reason}, bias_correction)
 
 
-def _finished(
-    prepared: PreparedStudy, left_out: dict[Sequence, str], evidence: RoleEvidence, bias_correction: bool
-) -> PreparedStudy:
-    study = prepared.study
-    warnings = (*study.warnings, *absences(study, left_out), *evidence.doubts(), *limits(prepared))
-    prepared = replace(prepared, warnings=warnings, left_out=left_out)
-    return prepared.with_bias_corrected() if bias_correction else prepared
+@dataclass(frozen=True)
+class _Draft:
+    """A study on one grid, in roles that the evidence may still change."""
+
+    head: Head
+    prepared: PreparedStudy
+    evidence: RoleEvidence
+
+    @classmethod
+    def of(cls, study: Study, head: Head, roles: Mapping[Sequence, Sequence]) -> "_Draft":
+        """Only the images that are keys of `roles`, each as the sequence that is its value."""
+        head = head.with_roles(roles)
+        prepared = _on_one_grid(_with_roles(study, roles), head)
+        return cls(head, prepared, RoleEvidence(prepared.voxels, prepared.brain, prepared.partial))
+
+    @property
+    def study(self) -> Study:
+        return self.prepared.study
+
+    def with_roles(self, roles: Mapping[Sequence, Sequence]) -> "_Draft":
+        return _Draft.of(self.study, self.head, roles)
+
+    def finished(self, left_out: dict[Sequence, str], bias_correction: bool) -> PreparedStudy:
+        caveats = (*absences(self.study, left_out), *self.evidence.doubts(), *limits(self.prepared))
+        prepared = replace(self.prepared, warnings=(*self.study.warnings, *caveats), left_out=left_out)
+        return prepared.with_bias_corrected() if bias_correction else prepared
+
+
+def _kept(sequences: Iterable[Sequence]) -> dict[Sequence, Sequence]:
+    """Each of the sequences in its own role."""
+    return {sequence: sequence for sequence in sequences}
 
 
 def _usable_scans(study: Study) -> tuple[dict[Sequence, Scan], dict[Sequence, str]]:
@@ -132,10 +159,6 @@ def _on_one_grid(study: Study, head: Head) -> PreparedStudy:
         partial={sequence: part for sequence, (_, part) in results.items() if part is not brain.mask},
         views={sequence: head.scans[sequence].field_of_view for sequence in study.images},
     )
-
-
-def _evidence(prepared: PreparedStudy) -> RoleEvidence:
-    return RoleEvidence(prepared.voxels, prepared.brain, prepared.partial)
 
 
 def _with_roles(study: Study, roles: Mapping[Sequence, Sequence]) -> Study:

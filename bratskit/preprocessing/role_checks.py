@@ -1,10 +1,10 @@
 """Checking that each aligned image looks like the sequence that it was given as.
 
-A network given the wrong sequences still draws a confident mask, so clear evidence stops the run.
-The thresholds of refusal lie beyond what any of 152 correctly named training cases reaches.
+A network given the wrong sequences still draws a confident mask, so clear evidence leaves an image out or
+stops the run. The thresholds for a swap lie beyond what any of 152 correctly named training cases reaches.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from itertools import combinations, permutations
 
@@ -21,10 +21,9 @@ TRUST_ROLES = Choice("trust_roles", "use the images as they were given", is_swit
 _SAME_IMAGE_CORRELATION = 0.99
 _LIKELY_SWAP_LOG_ODDS = 1.5
 _ANY_SWAP_LOG_ODDS = 4.0
-_DOUBT_LOG_ODDS = 2.5
+_CLEAR_LOG_ODDS = 2.5
 _CLEAR_ENHANCEMENT = 0.15
 _DARK_FLUID_RANK = 0.3
-_OVERRULING_LOG_ODDS = 5.0
 # In cross-validation no image of a brain fell below -0.9.
 _NO_BRAIN_LOG_ODDS = -1.2
 # In cross-validation 1 of 152 T1ces looked this much like a T1.
@@ -78,7 +77,7 @@ class RoleEvidence:
 
     def _enhancing_t1(self) -> Sequence | None:
         """Which of the T1 and the T1ce shows more contrast, where the images are clear about it."""
-        if T1 not in self._values or T1CE not in self._values:
+        if not all(sequence in self._logits and self._may_be(sequence, T1) for sequence in (T1, T1CE)):
             return None
         votes = -self._gain({T1: T1CE, T1CE: T1}) / _LIKELY_SWAP_LOG_ODDS
         if (pair := self._paired(T1, T1CE)) is not None:
@@ -131,50 +130,73 @@ class RoleEvidence:
                 )
 
     def refuse_wrong_roles(self, study: Study) -> None:
-        """Stop at images that plainly are other sequences than they were given as."""
-        given = list(self._values)
-        options = tuple(Option(name, study.sources.get(sequence, "")) for sequence, name in study.ids.items())
-
-        def refusal(message: str, *doubted: Sequence) -> BratsError:
-            choices = [Choice(sequence.value, "name the sequences", options) for sequence in doubted]
-            return BratsError(message, *choices, TRUST_ROLES)
-
-        best = max((dict(zip(given, roles, strict=True)) for roles in permutations(given)), key=self._gain)
-        moved = {sequence: role for sequence, role in best.items() if sequence is not role}
-        if self._gain(moved) > (_LIKELY_SWAP_LOG_ODDS if set(moved) == {FLAIR, T2} else _ANY_SWAP_LOG_ODDS):
-            found = ", ".join(f"the {a.display_name} looks like a {b.display_name}" for a, b in moved.items())
-            raise refusal(f"The sequences look swapped: {found}.", *moved)
-        if FLAIR in given:
-            needed = _OVERRULING_LOG_ODDS if self._flair_may_have_dark_fluid() else _LIKELY_SWAP_LOG_ODDS
-            if self._gain({FLAIR: T2}) > needed:
-                raise refusal("The FLAIR looks like a T2: its fluid is bright.", FLAIR)
+        """Stop at swapped images, and at a FLAIR or a T1ce that is another sequence: the mask rests on those two."""
+        if swaps := self._swaps():
+            found = ", ".join(f"the {given.display_name} {_looks_like(role)}" for given, role in swaps.items())
+            raise _wrong_roles(f"The sequences look swapped: {found}.", study, swaps)
+        if FLAIR in self._logits and self._gain({FLAIR: T2}) > _LIKELY_SWAP_LOG_ODDS and self._flair_has_bright_fluid():
+            raise _wrong_roles("The FLAIR looks like a T2: its fluid is bright.", study, [FLAIR])
         if self._enhancing_t1() is T1:
-            raise refusal("The T1 and the T1ce look swapped: the T1 shows more contrast.", T1, T1CE)
-        # With few sequences there is nothing to swap with, and the mask rests on the FLAIR and the T1ce.
-        for sequence, role in ((FLAIR, T1), (FLAIR, T1CE), (T1CE, FLAIR), (T1CE, T2)):
-            own = max(self._gain({T1CE: T1}), 0) if sequence is T1CE and T1CE in given else 0
-            if sequence in given and self._gain({sequence: role}) - own > _OVERRULING_LOG_ODDS:
-                raise refusal(f"The {sequence.display_name} looks like a {role.display_name}.", sequence)
+            raise _wrong_roles("The T1 and the T1ce look swapped: the T1 shows more contrast.", study, [T1, T1CE])
+        for given, role in self._lookalikes().items():
+            if given in (FLAIR, T1CE) and not self._may_be(given, given):
+                raise _wrong_roles(f"The {given.display_name} {_looks_like(role)}.", study, [given])
 
-    def _flair_may_have_dark_fluid(self) -> bool:
-        """False if the FLAIR is not dark where a T1 is darkest."""
+    def dispensable_lookalikes(self) -> dict[Sequence, str]:
+        """A T1 or a T2 that is another sequence, with the reason. The networks do better without it than with it."""
+        found = {given: role for given, role in self._lookalikes().items() if given in (T1, T2)}
+        # With no T1ce, nothing is said of enhancement, and contrast in the T1 does no harm.
+        if found.get(T1) is T1CE and T1CE not in self._logits:
+            del found[T1]
+        return {given: _looks_like(role) for given, role in found.items()}
+
+    def _swaps(self) -> dict[Sequence, Sequence]:
+        """The images that would trade roles, if the evidence for the likeliest such trade is clear."""
+        given = list(self._logits)
+        likeliest = max((dict(zip(given, roles, strict=True)) for roles in permutations(given)), key=self._gain)
+        swaps = {sequence: role for sequence, role in likeliest.items() if sequence is not role}
+        needed = _LIKELY_SWAP_LOG_ODDS if set(swaps) == {FLAIR, T2} else _ANY_SWAP_LOG_ODDS
+        is_possible = all(self._may_be(sequence, role) for sequence, role in swaps.items())
+        return swaps if is_possible and self._gain(swaps) > needed else {}
+
+    def _may_be(self, given: Sequence, role: Sequence) -> bool:
+        """Whether the image is not clearly of another weighting than the role."""
+        logits = self._logits[given]
+        alike = (T1, T1CE) if role in (T1, T1CE) else (role,)
+        return max(logits.values()) - max(logits[sequence] for sequence in alike) <= _CLEAR_LOG_ODDS
+
+    def _lookalikes(self) -> dict[Sequence, Sequence]:
+        """Each image that clearly looks like another sequence, and that sequence."""
+        likeliest = {given: max(logits, key=logits.__getitem__) for given, logits in self._logits.items()}
+        return {given: role for given, role in likeliest.items() if self._gain({given: role}) > _CLEAR_LOG_ODDS}
+
+    def _flair_has_bright_fluid(self) -> bool:
+        """Whether the FLAIR is other than dark where a T1 is darkest. Without a T1 that cannot be told."""
         pair = self._paired(FLAIR, T1CE if T1CE in self._values else T1)
         if pair is None:
-            return True
+            return False
         flair, t1 = pair
-        return bool(np.median(flair[t1 <= np.quantile(t1, 0.02)]) < np.quantile(flair, _DARK_FLUID_RANK))
+        return bool(np.median(flair[t1 <= np.quantile(t1, 0.02)]) >= np.quantile(flair, _DARK_FLUID_RANK))
 
     def doubts(self) -> list[str]:
-        """Warnings, for evidence that is too weak to stop a run."""
-        likeliest = {given: max(logits, key=logits.__getitem__) for given, logits in self._logits.items()}
+        """Warnings about the images that are used all the same."""
         doubts = [
             f"The {given.display_name} looks more like a {role.display_name}. Check it before relying on the result."
-            for given, role in likeliest.items()
-            if self._gain({given: role}) > _DOUBT_LOG_ODDS
+            for given, role in self._lookalikes().items()
         ]
-        if T1 in likeliest and T1CE in likeliest and not self._enhancing_t1():
+        if T1 in self._logits and T1CE in self._logits and not self._enhancing_t1():
             doubts.append("The T1ce shows little more contrast than the T1. Check that the two are not swapped.")
         return doubts
+
+
+def _looks_like(role: Sequence) -> str:
+    return f"looks like a {role.display_name}"
+
+
+def _wrong_roles(message: str, study: Study, doubted: Iterable[Sequence]) -> BratsError:
+    options = tuple(Option(name, study.sources.get(sequence, "")) for sequence, name in study.ids.items())
+    choices = [Choice(sequence.value, "name the sequences", options) for sequence in doubted]
+    return BratsError(message, *choices, TRUST_ROLES)
 
 
 def _bright_in_only(one: np.ndarray, other: np.ndarray) -> float:

@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from bratskit.base.errors import BratsError
 from bratskit.study.choosing import NEARLY_WHOLE
 from bratskit.study.file_roles import (
-    chosen_file,
     file_candidates,
     file_inventory,
     four_channel_inventory,
@@ -21,20 +19,12 @@ from bratskit.study.folders import study_files
 from bratskit.study.image_files import is_image_file
 from bratskit.study.inventory import Candidate, Inventory, options_of
 from bratskit.study.looks import Appearance, Looks
+from bratskit.study.named import Named
 from bratskit.study.nifti import lacks_orientation
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Location, Study, require_enough
 
 _SERIES_ID = re.compile(r"\d+([a-zA-Z]\d*)?")
-
-
-@dataclass
-class _Named:
-    """The user's own choices, sorted by what each one names."""
-
-    images: dict[Sequence, StudyFile] = field(default_factory=dict)
-    series_ids: dict[Sequence, str] = field(default_factory=dict)
-    series_files: dict[Sequence, list[StudyFile]] = field(default_factory=dict)
 
 
 def load_study(
@@ -65,13 +55,16 @@ def read_study(inventory: Inventory) -> Study:
     roles = inventory.roles
     with ThreadPoolExecutor() as pool:
         images = dict(zip(roles, pool.map(lambda candidate: candidate.read(), roles.values()), strict=True))
-    warnings = list(inventory.warnings)
-    if any(map(lacks_orientation, images.values())):
-        warnings.append("A NIfTI header has neither a qform nor an sform, so left and right are not known.")
+    for sequence, image in images.items():
+        if lacks_orientation(image):
+            raise BratsError(
+                f"The {sequence.display_name}'s NIfTI header has neither a qform nor an sform, so the tumor's side "
+                "is unknown. Convert it from DICOM again, or save it with its affine."
+            )
     return Study(
         images,
         sources={sequence: candidate.source for sequence, candidate in roles.items()},
-        warnings=tuple(warnings),
+        warnings=tuple(inventory.warnings),
         dicom=inventory.dicom,
         contrast_unknown=inventory.contrast_unknown,
         ordered_by_time=inventory.ordered_by_time,
@@ -98,10 +91,10 @@ def take_inventory(
         yield inventory
 
 
-def _sort_named(named: Mapping[Sequence, Location], root: Path, files: list[StudyFile], stack: ExitStack) -> _Named:
+def _sort_named(named: Mapping[Sequence, Location], root: Path, files: list[StudyFile], stack: ExitStack) -> Named:
     # `inspect` lists files by their names within the study, so those work too.
     within = {path_of(file): file for file in files if is_image_file(file)} if named else {}
-    choices = _Named()
+    choices = Named()
     for sequence, value in named.items():
         path = root / value if (root / value).is_file() else Path(value)
         if files and _SERIES_ID.fullmatch(str(value)):
@@ -122,7 +115,7 @@ def _series_of(file: Path) -> list[StudyFile]:
     return files_of_series(file)
 
 
-def _inventory(origin: Path | None, root: Path, files: list[StudyFile], named: _Named, looks: Looks) -> Inventory:
+def _inventory(origin: Path | None, root: Path, files: list[StudyFile], named: Named, looks: Looks) -> Inventory:
     """The image files where they make a study, since they were converted on purpose. Otherwise the DICOM series."""
     images = [file for file in files if is_image_file(file)]
     others = [file for file in files if not is_image_file(file)]
@@ -150,13 +143,12 @@ def _inventory(origin: Path | None, root: Path, files: list[StudyFile], named: _
     return inventory
 
 
-def _dicom_inventory(origin: Path | None, files: list[StudyFile], named: _Named, looks: Looks) -> Inventory:
+def _dicom_inventory(origin: Path | None, files: list[StudyFile], named: Named, looks: Looks) -> Inventory:
     from bratskit.study.dicom.roles import dicom_inventory  # pydicom is slow to import.
 
-    settled = {sequence: chosen_file(file, str(path_of(file))) for sequence, file in named.images.items()}
-    return dicom_inventory(origin, files, named.series_ids, named.series_files, settled, looks)
+    return dicom_inventory(origin, files, named, looks)
 
 
-def _not_named(found: Mapping[Path, Candidate], named: _Named) -> list[Candidate]:
+def _not_named(found: Mapping[Path, Candidate], named: Named) -> list[Candidate]:
     taken = {path_of(file).resolve() for file in named.images.values()}
     return [candidate for path, candidate in found.items() if path.resolve() not in taken]

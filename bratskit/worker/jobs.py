@@ -25,6 +25,8 @@ from bratskit.storage.result_saving import save_result
 from bratskit.storage.timeline_folder import exam_folders, results_in, save_timeline
 from bratskit.study.dicom.link import DicomLink
 from bratskit.study.loading import require_settled
+from bratskit.study.looks import Looks
+from bratskit.study.named import Named
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Study
 from bratskit.survival.patient import Patient
@@ -200,7 +202,8 @@ def _study_of(given: SceneStudy) -> Study:
         return study
     from bratskit.study.dicom.roles import dicom_inventory
 
-    inventory = dicom_inventory(None, [], {}, given.dicom_files)
+    named = Named(series_files={sequence: [*files] for sequence, files in given.dicom_files.items()})
+    inventory = dicom_inventory(None, [], named, Looks(None))
     require_settled(inventory)
     sources = {sequence: candidate.source for sequence, candidate in inventory.roles.items()}
     return replace(study, sources=sources, dicom=inventory.dicom)

@@ -74,7 +74,7 @@ def test_one_sequence_of_another_head_is_left_out_even_if_it_is_the_reference(im
 
 
 def test_two_heads_with_two_sequences_each_are_refused(images, stranger):
-    with pytest.raises(BratsError, match="FLAIR and T2 could not be aligned with the T1 and T1ce"):
+    with pytest.raises(BratsError, match=r"\w+ and \w+ could not be aligned with the \w+ and \w+"):
         prepare(Study(images | {"flair": stranger["flair"], "t2": stranger["t2"]}))
 
 

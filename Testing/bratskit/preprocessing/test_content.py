@@ -54,3 +54,25 @@ def test_a_plain_t1_given_as_the_t1ce_says_nothing_of_enhancement(segmenter, ima
 def test_a_plain_t1_alone_is_refused(segmenter, images):
     with pytest.raises(BratsError, match="shows no contrast agent"):
         segmenter.segment(Study({"t1ce": images["t1"]}))
+
+
+@pytest.mark.parametrize(
+    ("given", "left_out"),
+    [
+        ({"flair": "flair", "t1ce": "t1ce", "t2": "t1"}, {"t2": "looks like a T1"}),
+        ({"flair": "flair", "t1ce": "t1ce", "t1": "t2"}, {"t1": "looks like a T2"}),
+        ({"flair": "flair", "t1": "t2"}, {"t1": "looks like a T2"}),
+    ],
+)
+def test_a_t1_or_t2_that_is_another_sequence_is_left_out_unless_trusted(images, given, left_out):
+    study = Study({role: images[actual] for role, actual in given.items()})
+    prepared = prepare(study)
+    assert prepared.left_out == left_out
+    assert prepared.voxels.keys() == given.keys() - left_out.keys()
+    assert prepare(study, trust_roles=True).voxels.keys() == given.keys()
+
+
+@pytest.mark.parametrize(("role", "actual"), [("flair", "t2"), ("flair", "t1"), ("t1ce", "flair"), ("t1ce", "t2")])
+def test_a_lone_image_of_another_sequence_is_refused(images, role, actual):
+    with pytest.raises(BratsError, match=f"looks like a {bratskit.Sequence(actual).display_name}"):
+        prepare(Study({role: images[actual]}))

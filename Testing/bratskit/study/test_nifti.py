@@ -68,9 +68,9 @@ def test_forms_that_disagree_about_left_and_right_are_refused(tmp_path, turn, sf
         read_volume(with_forms(tmp_path / "a.nii", FIVE_MM, 1, np.diag(turn) @ FIVE_MM, sform_code))
 
 
-def test_a_header_with_neither_form_is_warned_of(tmp_path):
-    study = load_study(with_forms(tmp_path / "flair.nii", FIVE_MM, 0, FIVE_MM, 0))
-    assert "left and right are not known" in study.warnings[0]
+def test_a_header_with_neither_form_is_refused(tmp_path):
+    with pytest.raises(BratsError, match="FLAIR's NIfTI header has neither a qform nor an sform"):
+        load_study(with_forms(tmp_path / "flair.nii", FIVE_MM, 0, FIVE_MM, 0))
 
 
 @pytest.mark.parametrize("version", [nibabel.Nifti1Image, nibabel.Nifti2Image])

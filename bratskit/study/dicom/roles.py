@@ -10,47 +10,48 @@ from bratskit.base.errors import BratsError, Choice
 from bratskit.study.choosing import choose_roles
 from bratskit.study.dicom.candidates import series_candidate
 from bratskit.study.dicom.series import Series, scan_series
+from bratskit.study.file_roles import chosen_file
 from bratskit.study.files import StudyFile, path_of
 from bratskit.study.inventory import Candidate, Inventory, options_of
 from bratskit.study.looks import Looks
+from bratskit.study.named import Named
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import DicomOrigin
 
 
-def dicom_inventory(
-    location: Path | None,
-    files: Iterable[StudyFile],
-    ids: Mapping[Sequence, str],
-    own_files: Mapping[Sequence, Iterable[StudyFile]],
-    settled: Mapping[Sequence, Candidate] | Iterable[Sequence] = (),
-    looks: Looks | None = None,
-) -> Inventory:
-    """Roles for the series among the `files`, which lie below `location`.
-
-    The user has chosen some series by their `ids`, has given `own_files` for other sequences, and has `settled`
-    still others with image files.
-    """
-    offered = dict.fromkeys(files)
-    own = {sequence: dict.fromkeys(paths) for sequence, paths in own_files.items()}
-    found, damaged = scan_series(dict.fromkeys(chain(offered, *own.values())))
+def dicom_inventory(location: Path | None, files: list[StudyFile], named: Named, looks: Looks) -> Inventory:
+    """Roles for the series among the `files`, which lie below `location`, and for those that the user has `named`."""
+    every_file = dict.fromkeys(chain(files, *named.series_files.values()))
+    found, damaged = scan_series(every_file)
     series_of = {series_candidate(series, found): series for series in found}
+    chosen = _chosen(list(series_of), named)
 
-    chosen = {sequence: _by_id(list(series_of), sequence, series_id) for sequence, series_id in ids.items()}
-    chosen |= {sequence: _in_files(list(series_of), sequence, paths) for sequence, paths in own.items()}
-    if isinstance(settled, Mapping):
-        chosen |= settled
-    candidates = [c for c in series_of if c.first_file in offered or c in chosen.values()]
-    inventory = choose_roles(candidates, chosen, looks or Looks(None))
+    # What lies beside a named series, outside the study, is not on offer.
+    in_study = set(files)
+    candidates = [c for c in series_of if c.first_file in in_study or c in chosen.values()]
+    inventory = choose_roles(candidates, chosen, looks)
 
     used = {sequence: series_of[candidate] for sequence, candidate in inventory.roles.items() if candidate in series_of}
+    warnings = inventory.warnings + _warnings(used.values(), damaged)
+    return replace(inventory, warnings=warnings, dicom=_origin(location, used))
+
+
+def _chosen(candidates: list[Candidate], named: Named) -> dict[Sequence, Candidate]:
+    by_id = {sequence: _by_id(candidates, sequence, series_id) for sequence, series_id in named.series_ids.items()}
+    by_files = {sequence: _in_files(candidates, sequence, set(files)) for sequence, files in named.series_files.items()}
+    images = {sequence: chosen_file(file, str(path_of(file))) for sequence, file in named.images.items()}
+    return by_id | by_files | images
+
+
+def _warnings(used: Iterable[Series], damaged: int) -> list[str]:
     warnings = [
         f"{series.name} holds {series.copies} duplicated file(s); each slice was used once."
-        for series in used.values()
+        for series in used
         if series.copies
     ]
     if damaged:
         warnings.append(f"{damaged} DICOM file(s) are too damaged to read.")
-    return replace(inventory, warnings=inventory.warnings + warnings, dicom=_origin(location, used))
+    return warnings
 
 
 def _origin(location: Path | None, used: Mapping[Sequence, Series]) -> DicomOrigin | None:
