@@ -119,7 +119,7 @@ def beside_ants(folder, arguments):
         row[f"{name}: ventricles no worse"] = ventricle_dice >= ants_dice
         row |= spread(f"{name}, from ANTs", brain_map.in_template(points), theirs(points))
         row |= spread(f"{name}, at the tumor", brain_map.in_template(points[is_near]), theirs(points[is_near]))
-        row[f"{name}: vessels mL"] = array(brain_map.mask(Tissue.VESSELS)).sum() / 1000
+        row[f"{name}: vessels mL"] = brain_map.volume_ml(Tissue.VESSELS)
 
     best = suggest_biopsy(maps["T1"], patient.labels).entries[0]
     row["best entry is clear"] = all(hit.source == "atlas" for hit in best.trajectory.hits)

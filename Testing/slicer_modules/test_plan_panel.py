@@ -48,7 +48,7 @@ def test_from_a_location_to_a_biopsy_that_the_surgeon_moves(widget, saved_result
 
     click(widget, ui.biopsyButton)
     line = widget.plan.trajectory.line
-    assert "Entry 1" in ui.biopsyLabel.text
+    assert "of a 10 mm window" in ui.biopsyLabel.text
     assert "enhancing" in ui.planLabel.text
     first = points_of(line)
     line.SetNthControlPointPositionWorld(0, flip_ras_lps(first[0] * (-1, 1, 1)))

@@ -34,13 +34,24 @@ class BiopsyEntry:
     Attributes:
         angle_degrees: Between the path and the skull's normal.
         window_mm: How much of the needle's window, centred on the target, lies in the target's tissue.
-        reasons: What speaks for and against it, one sentence each.
+        merits: What a trajectory's assessment leaves out, one sentence each: the angle and the window.
     """
 
     trajectory: Assessment
     angle_degrees: float
     window_mm: float
-    reasons: tuple[str, ...]
+    merits: tuple[str, ...]
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """What speaks for and against it: its merits, its hits, what it passes, and the remarks on its route."""
+        path = self.trajectory
+        cleared = sorted((c for c in path.clearances if c.clearance_mm > 0), key=lambda c: c.clearance_mm)
+        named = [c for c in cleared if c.source is not Source.ATLAS]
+        named += [c for c in cleared if c.source is Source.ATLAS][:1]
+        gaps = [f"{clearance.gap_words} from {clearance.subject}" for clearance in named]
+        passes = [f"It passes {listed(gaps)}."] if gaps else []
+        return (*self.merits, *(hit.describe() for hit in path.hits), *passes, *path.remarks)
 
 
 @dataclass(frozen=True)
@@ -137,8 +148,8 @@ def suggest_biopsy(
         path = assess_trajectory(brain_map, labels, entry, target.point, radius_mm=radius_mm, avoid=avoid)
         tip = target.point + WINDOW_MM / 2 * (target.point - entry) / np.linalg.norm(target.point - entry)
         beyond = clearances_along(Path.between(target.point, tip), brain_map, radius_mm, avoid or {})
-        reasons = _reasons(path, beyond, candidate, target)
-        entries.append(BiopsyEntry(path, candidate.angle_degrees, candidate.window_mm, reasons))
+        merits = _merits(path, beyond, candidate, target)
+        entries.append(BiopsyEntry(path, candidate.angle_degrees, candidate.window_mm, merits))
     return Biopsy(target, tuple(entries), scalp is not None)
 
 
@@ -149,20 +160,14 @@ def _on_skin(on_brain: np.ndarray, target: np.ndarray, scalp: sitk.Image) -> np.
     return points[in_head[-1]] if len(in_head) else on_brain
 
 
-def _reasons(path: Assessment, beyond: Iterable[Clearance], candidate: Candidate, target: Target) -> tuple[str, ...]:
+def _merits(path: Assessment, beyond: Iterable[Clearance], candidate: Candidate, target: Target) -> tuple[str, ...]:
     """`beyond` is for the half of the window that lies past the target."""
     through = f" through the {path.entry_gyrus.display_name} (atlas)" if path.entry_gyrus else ""
-    reasons = [
+    merits = [
         f"{path.length_mm:.0f} mm long{through}, {candidate.angle_degrees:.0f}° from the perpendicular to the skull.",
         f"{candidate.window_mm:.1f} mm of a {WINDOW_MM:.0f} mm window lie in the {target.tissue_name}.",
-        *(hit.describe() for hit in path.hits),
     ]
     already_hit = {hit.subject for hit in path.hits}
     if by_window := [c.subject for c in beyond if c.clearance_mm <= 0 and c.subject not in already_hit]:
-        reasons.append(f"Past the target, the window HITS {listed(by_window)}.")
-    cleared = sorted((c for c in path.clearances if c.clearance_mm > 0), key=lambda c: c.clearance_mm)
-    named = [c for c in cleared if c.source is not Source.ATLAS]
-    named += [c for c in cleared if c.source is Source.ATLAS][:1]
-    if named:
-        reasons.append(f"It passes {listed([f'{c.gap_words} from {c.subject}' for c in named])}.")
-    return (*reasons, *path.remarks)
+        merits.append(f"Past the target, the window HITS {listed(by_window)}.")
+    return tuple(merits)

@@ -17,7 +17,8 @@ from bratskit.spatial.geometry import Grid
 
 ATLAS_NOTE = (
     "Lobes, gyri, functional areas and tracts come from atlases of healthy people, not from this patient. "
-    "The atlas is typically 3 mm off, and 7 mm or more in one place in twenty; a tumor moves tracts farther. "
+    "Beside a tumor, two methods of fitting them differ by 4 mm as a rule, and by 9 mm or more in one place in twenty; "
+    "a tumor can move tracts farther. "
     "Language areas are shown on the left."
 )
 # The middle of the template's brain, in LPS.
@@ -104,6 +105,11 @@ class BrainMap:
     def mask(self, tissue: Tissue) -> sitk.Image:
         """One tissue."""
         return (self.tissues & tissue.value) != 0
+
+    def volume_ml(self, tissue: Tissue) -> float:
+        """How much there is of one tissue."""
+        count = np.count_nonzero(sitk.GetArrayViewFromImage(self.tissues) & tissue.value)
+        return float(count * Grid.of(self.tissues).voxel_ml)
 
     def holds(self, tissue: Tissue, points: np.ndarray) -> np.ndarray:
         """Whether each point (n, 3) lies in the tissue."""

@@ -26,6 +26,8 @@ _MAX_RADIUS_MM = 25
 # Atlas structures farther off than this are named together, in one line.
 _NEAR_MM = 10
 _THICK_MM = 1.5
+# Thick slices may come resampled to 1 mm. Four sharp T1ces had 46 mL or more, eight others 5 to 29.
+_FEW_VESSELS_ML = 30
 _TISSUES = {label: label.key for label in Label} | {Label.ENHANCING: "enhancing tumor", Label.UNSPECIFIED: "tumor"}
 _PATIENTS_OWN = {"ventricles": "a ventricle", "vessels": "a vessel", "midline": "the midline"}
 
@@ -254,6 +256,8 @@ def _note(brain_map: BrainMap) -> str:
         sentences.append("Only vessels that enhance within the brain's outline are seen, and none in the tumor.")
         if brain_map.voxel_mm > _THICK_MM:
             sentences.append(f"At {brain_map.voxel_mm:.1f} mm a voxel, only large ones are.")
+        elif brain_map.volume_ml(Tissue.VESSELS) < _FEW_VESSELS_ML:
+            sentences.append("This T1ce shows few, so a path that clears them may still meet a vessel.")
     if not brain_map.atlas:
         sentences.append(f"Ventricles, functional areas and tracts were not assessed: {brain_map.fault}.")
     else:

@@ -76,12 +76,15 @@ def shift_words(leftward_mm: float) -> str:
 
 def summing_up(region: Region, site: Site, lesions: Sequence[Site], leftward_shift_mm: float) -> str:
     """One sentence on where a region of the tumor lies, and what it does to the brain."""
-    opening = f"{region_words(site).capitalize()} tumor"
+    # Lesions on two sides make no bilateral tumor, so the largest one gives the place.
+    place = _named(lesions)[0] if _elsewhere(lesions) else site
+    opening = f"{region_words(place).capitalize()} tumor"
     if _is_multifocal(lesions):
         opening = f"Multifocal tumor in the {_regions_words(_named(lesions))}"
-    elif site.gyri:
-        opening += f", mainly in the {_gyri_words(list(site.gyri)[:2])}"
-    subject = f"whose core ({site.volume_ml:.1f} mL)" if region is Region.CORE else "which"
+    elif place.gyri:
+        opening += f", mainly in the {_gyri_words(list(place.gyri)[:2])}"
+    in_all = " in all" if _elsewhere(lesions) else ""
+    subject = f"whose core ({site.volume_ml:.1f} mL{in_all})" if region is Region.CORE else "which"
     shift = f", with {shift_words(leftward_shift_mm)}" if abs(leftward_shift_mm) >= NOTABLE_SHIFT_MM else ""
     return f"{opening}, {subject} {_relations(site)}{shift}."
 

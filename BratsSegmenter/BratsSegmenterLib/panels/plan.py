@@ -183,6 +183,8 @@ class PlanPanel(Panel):
         ui.radiusSpin.setValue(trajectory.radius_mm)
         self._structures = structures()
         fill_checklist(ui.avoidList, [(structure.name, structure.is_avoided(case)) for structure in self._structures])
+        for control in (ui.avoidLabel, ui.avoidList):
+            control.setVisible(bool(self._structures))
         if exam.work.plan and trajectory.is_just_opened:
             trajectory.mark_stale()
             if self.logic.worker.environment.is_ready:
@@ -204,6 +206,7 @@ class PlanPanel(Panel):
         if self._suggestion:
             biopsy = self._suggestion.biopsy
             rank = ui.entryCombo.currentIndex
-            lines = [biopsy.describe_target(), *biopsy.describe_entry(rank)] if rank else biopsy.describe()
+            # A chosen entry's clearances stand in the assessment below.
+            lines = [biopsy.describe_target(), *biopsy.entries[rank - 1].merits] if rank else biopsy.describe()
             lines.append(STARTING_POINT)
         ui.biopsyLabel.setText("\n".join(lines))

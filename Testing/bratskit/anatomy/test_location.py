@@ -64,9 +64,10 @@ def test_a_butterfly_crosses_the_midline_but_two_lesions_do_not(brain_map):
 
 
 def test_a_small_lesion_elsewhere_does_not_take_over_the_sentence(brain_map):
-    labels = tumor_labels(((-56, -22, -18), 12), ((12, -18, 8), 6))
+    labels = tumor_labels(((-56, -22, -18), 12), ((12, -18, 8), 8))
     location = locate(brain_map, labels, measure(labels).lesions)
     assert re.match(r"Left temporal tumor, mainly in the \w+ and \w+ temporal gyri, whose core", location.sentence)
+    assert location.site.side == "both"
     assert "There is further tumor in the right thalamic region." in location.summary
 
 

@@ -84,6 +84,7 @@ def test_a_good_route_gets_none(assess):
     path = assess((-32, 70, 22))
     assert (path.remarks, path.hits) == ((), [])
     assert "atlases of healthy people" in path.note
+    assert "This T1ce shows few" in path.note
 
 
 @pytest.mark.parametrize("entry", [FRONTAL_TUMOR, (np.nan, 0, 0), (900, 0, 0)])
