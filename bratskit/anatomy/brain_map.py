@@ -15,11 +15,14 @@ from bratskit.anatomy.names import AtlasStructure
 from bratskit.base.errors import BratsError
 from bratskit.spatial.geometry import Grid
 
+# The distance from ANTs' fit within 10 mm of the tumor, from Testing/benchmarks/anatomy.py.
+ATLAS_ERROR = (
+    "Near a tumor the atlas is typically about 4 mm off, and 9 mm or more in one place in twenty; "
+    "tracts may have moved farther."
+)
 ATLAS_NOTE = (
     "Lobes, gyri, functional areas and tracts come from atlases of healthy people, not from this patient. "
-    "Beside a tumor, two methods of fitting them differ by 4 mm as a rule, and by 9 mm or more in one place in twenty; "
-    "a tumor can move tracts farther. "
-    "Language areas are shown on the left."
+    f"{ATLAS_ERROR} Language areas are shown on the left."
 )
 # The middle of the template's brain, in LPS.
 _TEMPLATE_CENTRE = np.array([0.0, 22.0, 10.0])

@@ -1,6 +1,7 @@
 """An exam's anatomy, and its tumor's location."""
 
 from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -70,4 +71,7 @@ def _fitted(exam: "Exam") -> KeptMap:
 def location_of(exam: "Exam", brain_map: BrainMap | None = None) -> TumorLocation:
     """The lesions are those of the exam's measurements."""
     tumor_box(exam.labels)
-    return locate(brain_map or brain_map_of(exam), exam.labels, exam.measure().lesions)
+    with ThreadPoolExecutor(1) as beside:
+        measuring = beside.submit(exam.measure)
+        brain_map = brain_map or brain_map_of(exam)
+    return locate(brain_map, exam.labels, measuring.result().lesions)
