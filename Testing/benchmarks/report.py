@@ -1,6 +1,6 @@
 """The report's time through each interface: python -m Testing.benchmarks.report RESULT [--slicer]
 
-RESULT is a result folder with its aligned images. It is copied, and left as it is.
+RESULT is a folder from `segment --keep-aligned`. It is copied, and left as it is.
 """
 
 import shutil
@@ -21,9 +21,9 @@ def print_row(name, seconds, peak_gb=None):
 
 
 def command_line(result):
-    print_row("`bratskit report`, first", *timed_process("bratskit", "report", result))
+    print_row("`bratskit report`, which fits the atlas", *timed_process("bratskit", "report", result))
     signing = ("bratskit", "report", result, "--reader", "Dr A. Reader")
-    print_row("`bratskit report --reader`", *timed_process(*signing, repeats=_RUNS))
+    print_row("`bratskit report --reader`, after that", *timed_process(*signing, repeats=_RUNS))
 
 
 def python(result, output):
@@ -33,6 +33,8 @@ def python(result, output):
 
 
 def in_slicer(result, output):
+    """Of a result that has a report, as `run` leaves it."""
+    timed_process("bratskit", "report", result)
     sys.path[:0] = [str(REPOSITORY / name) for name in ("BratsSegmenter", "BratsSurvival")]
     from Testing.slicer_modules.desktop.application import Application
     from Testing.slicer_modules.user import click, settle
