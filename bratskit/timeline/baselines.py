@@ -8,6 +8,7 @@ from enum import StrEnum
 from bratskit.analysis.treatment import Treatment
 from bratskit.base.choices import Basis
 from bratskit.survival.patient import Idh
+from bratskit.timeline.places import cutting_sequences
 from bratskit.timeline.sighting import Sighting
 from bratskit.timeline.surgery_signs import sign_of_surgery
 
@@ -90,7 +91,7 @@ def _event_between(earlier: datetime.date | None, later: datetime.date | None, t
 
 
 def _own_gap(sighting: Sighting, basis: Basis) -> str | None:
-    if cut_by := sighting.exam.run.cut_by:
+    if cut_by := cutting_sequences(sighting.exam.run, basis):
         return f"the tumor reaches beyond its {' and '.join(sequence.display_name for sequence in cut_by)}"
     if Basis.ENHANCING in basis.kinds and not sighting.survey.shows(Basis.ENHANCING):
         return "it does not show what enhances, which takes a T1ce"

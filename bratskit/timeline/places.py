@@ -8,7 +8,10 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull, KDTree
 
 from bratskit.analysis.lesions import TOUCHING, Lesion
+from bratskit.base.choices import Basis
+from bratskit.segmentation.run import Run
 from bratskit.spatial.geometry import Grid
+from bratskit.study.sequences import Sequence
 
 _SAMPLED_POINTS = 1500
 # Two outlines of one brain differ by a few millimetres.
@@ -64,3 +67,14 @@ class Coverage:
         points = footprint.points[::5]
         beyond_mm = (points @ self._faces[:, :3].T + self._faces[:, 3]).max(1)
         return bool(np.mean(beyond_mm > _OUTLINE_TOLERANCE_MM) <= _TOLERATED_SHARE_OUTSIDE)
+
+
+def cutting_sequences(run: Run, basis: Basis) -> list[Sequence]:
+    """Those that the tumor reaches beyond, of the sequences that this kind of lesion is measured on."""
+    needed = {
+        Basis.ENHANCING: Sequence.T1CE,
+        Basis.FLAIR: Sequence.FLAIR if Sequence.FLAIR in run.sequences else Sequence.T2,
+    }
+    # The mask ends where the reference does.
+    wanted = {run.reference, *(needed[kind] for kind in basis.kinds)}
+    return [sequence for sequence in run.cut_by if sequence in wanted]

@@ -20,7 +20,7 @@ from bratskit.segmentation.labels import Label, Region
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from bratskit.timeline.cavity import Findings, find_cavity
-from bratskit.timeline.places import Coverage, Footprint
+from bratskit.timeline.places import Coverage, Footprint, cutting_sequences
 
 _MOST_NON_ENHANCING_ML = 5
 _NEAR_TOTAL_ML = 1
@@ -117,7 +117,7 @@ class ExtentOfResection:
     @property
     def shows_resection(self) -> bool:
         """Whether the exams can say what share was resected."""
-        return all(part.shows_resection for part in (self.enhancing, self.non_enhancing, self.whole) if part)
+        return any(part.shows_resection for part in (self.enhancing, self.non_enhancing, self.whole) if part)
 
     def accepted(self, after: Exam) -> Exam:
         """The exam after surgery with the proposed cavity in its mask."""
@@ -176,12 +176,12 @@ def extent_of_resection(before: Exam, after: Exam, to_after: np.ndarray) -> Exte
     left = Survey(_without_blood(after.labels, findings), after.context, MeasuringChoices())
     doubt = _doubt(before, after, survey, to_after)
 
-    def residue(before_ml: float | None, left_ml: float | None) -> Residue | None:
+    def residue(kind: Basis, before_ml: float | None, left_ml: float | None) -> Residue | None:
         if before_ml is None or left_ml is None:
             return None
-        return Residue(round(before_ml, 3), round(left_ml, 3), shows_resection=not doubt)
+        return Residue(round(before_ml, 3), round(left_ml, 3), not doubt and not _is_cut(before, after, kind))
 
-    enhancing = residue(_enhancing_ml(survey), _enhancing_ml(left))
+    enhancing = residue(Basis.ENHANCING, _enhancing_ml(survey), _enhancing_ml(left))
     if findings and enhances and enhancing and not doubt and _is_unreduced(enhancing.before_ml, enhancing.left_ml):
         # After a biopsy, the fluid within the rim is the necrosis that was there before.
         findings = replace(findings, fluid=np.zeros_like(findings.fluid))
@@ -200,13 +200,14 @@ def extent_of_resection(before: Exam, after: Exam, to_after: np.ndarray) -> Exte
     elif not enhances:
         notes.append("No RANO resect class is given: it is for glioblastoma, and no enhancement was measurable.")
     else:
-        # Without a FLAIR nothing shows that the resection went further than what enhanced.
-        found_class = resect_class(enhancing.before_ml, enhancing.left_ml, _non_enhancing_or_more(dry))
+        # Without a whole FLAIR nothing shows that the resection went further than what enhanced.
+        known_ml = None if cutting_sequences(after.run, Basis.FLAIR) else _non_enhancing_ml(dry)
+        found_class = resect_class(enhancing.before_ml, enhancing.left_ml, np.inf if known_ml is None else known_ml)
     notes += _cautions(before, after, found_class, fluid_ml, blood_ml)
     return ExtentOfResection(
         enhancing=enhancing,
-        non_enhancing=residue(_non_enhancing_ml(survey), _non_enhancing_ml(dry)),
-        whole=residue(survey.volumes_ml["whole"], dry.volumes_ml["whole"]),
+        non_enhancing=residue(Basis.FLAIR, _non_enhancing_ml(survey), _non_enhancing_ml(dry)),
+        whole=residue(Basis.FLAIR, survey.volumes_ml["whole"], dry.volumes_ml["whole"]),
         resect_class=found_class,
         cavity_ml=_cavity_ml(after.labels),
         proposed_cavity_ml=fluid_ml,
@@ -239,11 +240,6 @@ def _non_enhancing_ml(survey: Survey) -> float | None:
     return None if whole_ml is None or enhancing_ml is None else whole_ml - enhancing_ml
 
 
-def _non_enhancing_or_more(survey: Survey) -> float:
-    known_ml = _non_enhancing_ml(survey)
-    return np.inf if known_ml is None else known_ml
-
-
 def _days_since_surgery(before: Exam, after: Exam) -> int | None:
     marked = {*before.work.treatment.surgeries, *after.work.treatment.surgeries}
     since = [day for day in marked if not before.date or day >= before.date]
@@ -262,11 +258,15 @@ def may_hold_blood(before: Exam, after: Exam) -> bool:
     return _least_days_since_surgery(before, after) <= _LAST_DAY_OF_BLOOD
 
 
+def _is_cut(before: Exam, after: Exam, basis: Basis) -> bool:
+    return any(cutting_sequences(exam.run, basis) for exam in (before, after))
+
+
 def _doubt(before: Exam, after: Exam, survey: Survey, to_after: np.ndarray) -> str | None:
     """Why the difference between the exams is not the surgeon's work alone, as a clause."""
     coverage = Coverage(after.anatomy, np.eye(4))
     is_covered = all(coverage.holds(Footprint(lesion, to_after)) for lesion in survey.lesions(survey.basis))
-    if before.run.cut_by or after.run.cut_by or not is_covered:
+    if _is_cut(before, after, survey.basis) or not is_covered:
         return "one of the exams does not cover the whole tumor, so its volumes are lower bounds"
     latest = _LATEST_DAYS if survey.has_measurable_enhancement else _LATEST_DAYS_WITHOUT_ENHANCEMENT
     if _least_days_since_surgery(before, after) <= latest:

@@ -94,6 +94,13 @@ def test_an_exam_that_does_not_cover_the_disease_is_not_evaluable_and_no_nadir(h
         assert compare(partial, whole)["rano"] == dict.fromkeys(("by_diameters", "by_volume"), "not evaluable")
 
 
+def test_a_cut_matters_only_in_the_sequence_that_is_measured(head):
+    whole = with_balls(head, flair(40), ball(20))
+    short_flair = replace(whole, run=replace(head.run, cut_by=(Sequence.FLAIR,)))
+    assert titles(whole, short_flair)[1] == "Stable disease"
+    assert titles(whole, short_flair, basis="flair")[1] == "Not evaluable"
+
+
 def test_fewer_sequences_give_no_false_response(head):
     def flair_only(diameter_mm):
         exam = with_balls(head, ball(diameter_mm, label=Label.UNSPECIFIED))
