@@ -15,7 +15,7 @@ from BratsSegmenterLib.scene.geometry import Node
 from BratsSegmenterLib.scene.patient import patient_of, set_patient
 
 _TALLEST_ROWS_PX = 240
-_HEADING_AND_SCROLL_BAR_PX = 44
+_FRAME_AND_SCROLL_BAR_PX = 28
 
 
 def load_ui(path: str | Path, layout: Any) -> Any:
@@ -63,7 +63,8 @@ def fill_table(table: Any, headings: Sequence[str], rows: Sequence[Sequence[str]
     table.resizeColumnsToContents()
     table.resizeRowsToContents()
     rows_px = sum(table.rowHeight(row) for row in range(len(rows)))
-    table.setFixedHeight(min(rows_px, _TALLEST_ROWS_PX) + _HEADING_AND_SCROLL_BAR_PX)
+    heading_px = max(len(heading.splitlines()) for heading in headings) * table.fontMetrics().height()
+    table.setFixedHeight(heading_px + min(rows_px, _TALLEST_ROWS_PX) + _FRAME_AND_SCROLL_BAR_PX)
 
 
 def svg_pixmap(svg: str) -> Any:

@@ -38,11 +38,12 @@ def show_tab(widget, name):
 
 
 def rows(table):
-    return [tuple(table.item(r, c).text() for c in range(table.columnCount)) for r in range(table.rowCount)]
+    cells = [[table.item(row, column).text() for column in range(table.columnCount)] for row in range(table.rowCount)]
+    return [tuple(cell.replace("\n", " ") for cell in row) for row in cells]
 
 
 def verdicts(widget):
-    return [row[-1] for row in rows(widget.follow_up.ui.examTable)]
+    return [row[1] for row in rows(widget.follow_up.ui.examTable)]
 
 
 def pick_row(widget, row):
@@ -78,7 +79,7 @@ def test_a_course_from_its_folder_to_a_signed_report_a_saved_timeline_and_a_reop
     assert (ui.surgeryEdit.text, ui.radiotherapyEdit.text) == ("2024-01-10", "2024-03-20")
     assert "new lesion" in ui.findingsLabel.text
     assert not ui.chartLabel.pixmap.isNull()
-    assert rows(ui.lesionTable)[-1][1:-1] == ("none",) * 4
+    assert rows(ui.lesionTable)[-1][:-1] == ("none",) * 4
 
     pick_row(widget, 1)
     assert "RANO resect class 3A" in ui.resectionLabel.text
@@ -157,7 +158,7 @@ def test_an_exam_against_itself_has_not_changed_wherever_the_scene_puts_it(widge
     pick_row(widget, 1)
     assert widget.logic.case.node is second.node
     earlier, later = rows(ui.examTable)
-    assert (earlier[1:3], later[3:]) == (later[1:3], ("+0.0 mL", "Stable disease"))
+    assert later[1:] == ("Stable disease", *earlier[2:4], "+0.0 mL")
     assert "unchanged" in ui.verdictLabel.text
 
     click(widget, ui.compareButton)
@@ -198,7 +199,7 @@ def test_the_views_are_aligned_and_linked_and_the_verdict_follows_the_readers_wo
     geometry.set_points(measuring.diameter_lines(later)[0], np.array([(18, -25, 5), (18, 5, 5)]))
     show_tab(widget, "followup")
     assert verdicts(widget)[1] == "Progression"
-    assert "by hand" in rows(ui.lesionTable)[0][2]
+    assert "by hand" in rows(ui.lesionTable)[0][1]
     choose(widget, ui.courseBasisCombo, "flair")
     assert verdicts(widget)[1] == "Stable disease"
     type_in(widget, ui.surgeryEdit, "2024-01-10")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bratskit.timeline.timeline import Timeline
 
 # In pixels.
-_WIDTH = 440
+_WIDTH = 400
 _LEFT = 46
 _RIGHT = 34
 _PLOT_HEIGHT = 80

@@ -28,7 +28,7 @@ class VisitOverview:
     """One exam. It refers to others by their indices.
 
     Attributes:
-        cells: Its name, volume, sum of products, growth a month and verdict.
+        cells: Its name, verdict, volume, sum of products and growth a month.
         after_surgery: The figures of the resection and the notes on them, if it is the first exam after one.
         to_common: The rows of the matrix that takes its points to the first exam's.
         focus: Where to look on it.
@@ -108,4 +108,4 @@ def _cells(timeline: "Timeline", visit: Visit) -> tuple[str, ...]:
     volumes = [wording.volume_cell(visit, kind) + (f" {KIND_NAMES[kind]}" if is_named else "") for kind in kinds]
     products = [wording.products_cell(visit, kind) for kind in kinds]
     sizes = ("\n".join(volumes), "\n".join(products), wording.growth_cell(visit))
-    return (wording.name_cell(timeline, visit), *sizes, visit.verdict.title)
+    return (wording.name_cell(timeline, visit), visit.verdict.title, *sizes)

@@ -181,6 +181,8 @@ def notes_on(timeline: "Timeline") -> list[str]:
             notes.append(f"The targets chosen on {visit.name} give way to those of the baseline.")
         if visit.index in timeline.had_blood:
             notes.append(f"On {visit.name}, what is bright before contrast counts as blood, not as enhancement.")
+    if any(found.lesion.burden_ml < found.lesion.volume_ml for visit in timeline.visits for found in visit.lesions):
+        notes.append("In the timeline, an enhancing lesion's volume leaves out its necrosis.")
     latest = timeline.latest
     if latest.judgements:
         notes += _cautions(timeline, timeline.visits[latest.standing.baseline], latest)

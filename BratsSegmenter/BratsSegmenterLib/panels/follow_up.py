@@ -165,20 +165,24 @@ class FollowUpPanel(Panel):
             ui.otherExamCombo.clear()
         if overview:
             self._show_visit(case, overview.visits[index])
-            self._show_course(overview)
+            self._show_course(index, overview)
             self._show_comparison(index, overview, stamp)
 
     def _show_exams(self, index: int, overview: Overview | None) -> None:
         ui = self.ui
-        headings = (_("Exam"), _("Volume"), _("Products"), _("A month"), _("Verdict"))
+        headings = (_("Exam"), _("Verdict"), _("Volume"), _("Sum of\nproducts"), _("Growth\na month"))
         names = [day_in_words(case.date) if case.date else case.node.GetName() for case in self._cases]
-        rows = [visit.cells for visit in overview.visits] if overview else [(name,) for name in names]
-        fill_table(ui.examTable, headings, rows)
+        if overview:
+            # Narrow columns let the whole table fit the panel.
+            rows = [[_in_two_lines(cell) for cell in visit.cells] for visit in overview.visits]
+            fill_table(ui.examTable, headings, rows)
+        else:
+            fill_table(ui.examTable, headings[:1], [(name,) for name in names])
         ui.examTable.selectRow(index)
         members = [case.node for case in self._cases]
         self._others = [case for case in course.results() if case.node not in members]
         others = {case.node.GetID(): case.node.GetName() for case in self._others}
-        fill_combo(ui.addCombo, {"": _("Add a result of this scene…"), **others})
+        fill_combo(ui.addCombo, {"": _("Add a result"), **others})
         ui.addCombo.setEnabled(bool(others))
 
     def _show_marks(self, case: Case, is_another: bool) -> None:
@@ -206,12 +210,18 @@ class FollowUpPanel(Panel):
         ui.resectionLabel.setVisible(bool(visit.after_surgery))
         ui.acceptCavityButton.setEnabled(cavity.is_shown(case))
 
-    def _show_course(self, overview: Overview) -> None:
+    def _show_course(self, index: int, overview: Overview) -> None:
         ui = self.ui
-        ui.chartLabel.setPixmap(svg_pixmap(overview.chart_svg))
+        chart = svg_pixmap(overview.chart_svg)
+        ui.chartLabel.setPixmap(chart)
+        ui.chartLabel.setFixedHeight(chart.height())
         lesions = overview.lesions
-        rows = [[cell.replace("mm, ", "mm\n", 1) for cell in row] for row in lesions.rows]
-        fill_table(ui.lesionTable, lesions.headings, rows)
+        rows = [[cell.replace("mm, ", "mm\n", 1) for cell in row[1:]] for row in lesions.rows]
+        fill_table(ui.lesionTable, lesions.headings[1:], rows)
+        ui.lesionTable.setVerticalHeaderLabels([_("Lesion {name}").format(name=row[0]) for row in lesions.rows])
+        ui.lesionTable.setVisible(bool(rows))
+        if rows:
+            ui.lesionTable.scrollToItem(ui.lesionTable.item(0, index))
         ui.notesLabel.setText("\n".join(overview.notes))
 
     def _show_comparison(self, index: int, overview: Overview, stamp: str) -> None:
@@ -233,6 +243,10 @@ class FollowUpPanel(Panel):
         elif self._compared and not views.is_comparing():
             # The user has chosen another layout.
             self._leave_comparison()
+
+
+def _in_two_lines(cell: str) -> str:
+    return re.sub(r"(?<=,) | (?=\(|category)", "\n", cell, count=1)
 
 
 def _days(text: str) -> list[str]:

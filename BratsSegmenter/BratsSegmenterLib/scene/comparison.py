@@ -29,10 +29,10 @@ def show(earlier: Case, later: Case, visits: Several[VisitOverview]) -> None:
     sequence = shared_sequence(shared, second.basis)
     role = sequence.value if sequence else ANATOMY
     clear()
-    aligned = add_volume(moved_image(earlier.image(role), matrix), f"{earlier.volume(role).GetName()} to the later")
-    _mark_temporary(aligned)
-    backgrounds = (aligned, later.volume(role), later.volume(role))
-    views.show_comparison(backgrounds, (first.name, second.name, "Change"))
+    images = (moved_image(earlier.image(role), matrix), later.image(role))
+    names = [f"{case.volume(role).GetName()}, compared" for case in (earlier, later)]
+    first_volume, second_volume = _alike_in_brightness(images, names)
+    views.show_comparison((first_volume, second_volume, second_volume), (first.name, second.name, "Change"))
 
     before = moved_image(earlier.mask(), matrix)
     after = later.mask()
@@ -55,6 +55,21 @@ def copies() -> list[Node]:
 def clear() -> None:
     for node in copies():
         nodes.remove(node)
+
+
+def _alike_in_brightness(images: Several[sitk.Image], names: Several[str]) -> list[Node]:
+    """Normal brain is the same grey in both. Slicer's own window would follow the tumor, and hide its change."""
+    samples = [sitk.GetArrayViewFromImage(image)[::3, ::3, ::3] for image in images]
+    levels = [np.quantile(sample[sample != 0], [0.5, 0.999]) for sample in samples]
+    white = max(brightest / median for median, brightest in levels)
+    volumes = []
+    for image, name, (median, _) in zip(images, names, levels, strict=True):
+        volume = add_volume(image, name)
+        _mark_temporary(volume)
+        volume.GetDisplayNode().SetAutoWindowLevel(False)
+        volume.GetDisplayNode().SetWindowLevelMinMax(0, white * median)
+        volumes.append(volume)
+    return volumes
 
 
 def _segmentation(view_name: str, opacity: float) -> Node:
