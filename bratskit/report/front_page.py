@@ -2,6 +2,7 @@
 
 import SimpleITK as sitk
 
+from bratskit.anatomy.brain_map import ATLAS_ERROR
 from bratskit.anatomy.wording import listed
 from bratskit.base.choices import DISCLAIMER
 from bratskit.rendering.encoding import jpeg
@@ -12,7 +13,7 @@ from bratskit.report.wording import EDEMA_WORDS, date_words, volume_words
 from bratskit.segmentation.labels import Label, labels_in
 from bratskit.segmentation.naming import namings
 
-ATLAS_CAVEAT = "Lobes, functional areas and tracts are those of an atlas of healthy people, not this patient's own."
+ATLAS_CAVEAT = f"Lobes, functional areas and tracts are from an atlas, not from this patient. {ATLAS_ERROR}"
 _DOUBTFUL = "The automatic outline may well be wrong, and is not marked as reviewed. Check it before using a number."
 _AFTER_SURGERY = "The automatic outline is made for scans before surgery. Review it before using a number."
 _TITLE = "Brain MRI: tumor report"

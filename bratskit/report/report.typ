@@ -61,10 +61,10 @@
 #let styles = (text: show-text, facts: show-facts, table: show-table, pictures: show-pictures, chart: show-chart)
 // Only a block or a section that is too long to be read at a glance is split between sheets.
 #let height-of(body) = measure(body, width: page.width - 2 * margin).height
-#let kept-whole(body) = context block(width: 100%, breakable: height-of(body) > 70mm, body)
+#let kept-whole(most, body) = context block(width: 100%, breakable: height-of(body) > most, body)
 #let show-all(sections) = for section in sections {
   if section.heading != "" { heading(section.heading) }
-  kept-whole(section.blocks.map(it => kept-whole(styles.at(it.kind)(it))).join())
+  kept-whole(150mm, section.blocks.map(it => kept-whole(70mm, styles.at(it.kind)(it))).join())
 }
 
 // The key images come last on page one, and shrink to stay on it as long as they can still be read.
