@@ -13,8 +13,6 @@ import numpy as np
 CORNERS = list(product((0, 1), repeat=3))
 # Where two corners of a face are diagonal, those on the other side from this corner are kept apart.
 _ANCHOR = (1, 1, 0)
-# A loop is spanned with the largest area that it allows, but for the loop of seven edges.
-_HEPTAGON_AREA = 1.9656
 Corner = tuple[int, ...]
 Edge = tuple[Corner, Corner]
 
@@ -49,17 +47,32 @@ def area_vectors(triangles: np.ndarray) -> np.ndarray:
     return np.cross(triangles[..., 1, :] - triangles[..., 0, :], triangles[..., 2, :] - triangles[..., 0, :]) / 2
 
 
-def _patch(loop: list[Edge]) -> np.ndarray:
-    """Triangles (n, 3, 3) that span the loop, facing away from its marked corners."""
-    edges = np.array(loop, float)
+def _fan(edges: np.ndarray) -> np.ndarray:
+    """The symmetric span of a loop of seven edges: a fan from the one that lies in the loop's mirror plane.
+
+    Three edges run along one axis and three along another, which the mirror swaps. It is the one along the third.
+    """
+    axes = np.abs(edges[:, 1] - edges[:, 0]).argmax(1)
+    apex = np.bincount(axes)[axes].argmin()
+    points = np.roll(edges.mean(1), -apex, axis=0)
+    return points[np.array([(0, corner, corner + 1) for corner in range(1, len(points) - 1)])]
+
+
+def _largest_span(edges: np.ndarray) -> np.ndarray:
     options = edges.mean(1)[np.array(_triangulations(0, len(edges) - 1))]
-    if area_vectors(options[0]).sum(0) @ (edges[:, 1] - edges[:, 0]).sum(0) < 0:
-        options = options[:, :, ::-1]
     areas = np.linalg.norm(area_vectors(options), axis=-1).sum(1)
-    options = options[np.abs(areas - (_HEPTAGON_AREA if len(loop) == 7 else areas.max())) < 1e-4]
+    options = options[np.isclose(areas, areas.max())]
     # A skew hexagon has its largest area in three ways; the middle one leans to neither side.
     volumes = np.linalg.det(options).sum(1).round(9)
     return options[np.abs(volumes - (volumes.min() + volumes.max()) / 2).argmin()]
+
+
+def _patch(loop: list[Edge]) -> np.ndarray:
+    """Triangles (n, 3, 3) that span the loop, facing away from its marked corners."""
+    edges = np.array(loop, float)
+    triangles = _fan(edges) if len(loop) == 7 else _largest_span(edges)
+    outwards = (edges[:, 1] - edges[:, 0]).sum(0)
+    return triangles[:, ::-1] if area_vectors(triangles).sum(0) @ outwards < 0 else triangles
 
 
 @cache
