@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bratskit.analysis.lesions import Lesion
 from bratskit.base.choices import Basis, DiameterKind, Plane
 from bratskit.spatial.points import Point, as_point, moved_point
+
+if TYPE_CHECKING:
+    from bratskit.analysis.lesions import Lesion
 
 _NEAR_MM = 5
 
@@ -47,14 +50,14 @@ class MeasuringChoices:
         return replace(self, targets=move(self.targets), diameters=diameters, flair_targets=move(self.flair_targets))
 
 
-def place_of(lesion: Lesion) -> Point:
+def place_of(lesion: "Lesion") -> Point:
     """The lesion's own voxel nearest to the middle of its long diameter, which in a ring lies outside it."""
     points = lesion.points()
     distances = np.linalg.norm(points - lesion.long.mean(0), axis=1)
     return as_point(points[distances.argmin()])
 
 
-def lesion_at(lesions: list[Lesion], point: Point) -> int | None:
+def lesion_at(lesions: list["Lesion"], point: Point) -> int | None:
     """The index of the lesion at or near a point."""
     distances = {
         index: lesion.grid.distances_mm(np.array(point))[lesion.labels > 0].min()
@@ -64,7 +67,7 @@ def lesion_at(lesions: list[Lesion], point: Point) -> int | None:
     return min(distances, key=distances.__getitem__, default=None)
 
 
-def with_hand_diameters(lesions: list[Lesion], diameters: Iterable[HandDiameter]) -> list[Lesion]:
+def with_hand_diameters(lesions: list["Lesion"], diameters: Iterable[HandDiameter]) -> list["Lesion"]:
     """The same lesions in the same order, with the reader's lines in place of the computed ones."""
     changed = list(lesions)
     for line in diameters:

@@ -6,7 +6,6 @@ from functools import reduce
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
 
 from bratskit.base.choices import Device
 from bratskit.base.errors import BratsError
@@ -100,6 +99,8 @@ def completed(brain: Brain, anchor: Scan, others: Iterable[tuple[Scan, np.ndarra
             continue
         if found := locate_brain(scan, device=device):
             found = found.moved(np.linalg.inv(pose))
+            from scipy import ndimage
+
             # Slices at the edge of a view are outlined poorly, so there too the other scan has its say.
             unseen = ndimage.maximum_filter(_unseen(found.grid, looked), 2 * _COARSE_MM + 1)
             brain = joined([brain, replace(found, mask=found.mask & unseen)], brain.grid)
@@ -117,12 +118,16 @@ def _unseen(grid: Grid, looked: list[tuple[Scan, np.ndarray]]) -> np.ndarray:
     """Where all those scans are empty, apart from specks and thin layers such as the skull."""
     empty = ~reduce(np.logical_or, (_shows_tissue(scan, pose, grid) for scan, pose in looked))
     width = 2 * round(_COARSE_MM / grid.spacing[0]) + 1
+    from scipy import ndimage
+
     return ndimage.maximum_filter(ndimage.minimum_filter(empty, width), width)
 
 
 def _tissue_beyond_ml(brain: Brain, looked: list[tuple[Scan, np.ndarray]], scan: Scan, pose: np.ndarray) -> float:
     """How much tissue the scan shows right beside the brain, where those that were looked at show nothing."""
     grid = brain.grid.with_spacing(_COARSE_MM).with_margin(4 * _COARSE_MM)
+    from scipy import ndimage
+
     beside = ndimage.binary_dilation(brain.on(grid), iterations=2)
     # Thick slices blur a stripped brain's outline, which is no more brain.
     solid = ndimage.binary_erosion(_shows_tissue(scan, pose, grid))

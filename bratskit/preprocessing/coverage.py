@@ -2,7 +2,6 @@
 
 import cc3d
 import numpy as np
-from scipy import ndimage
 
 # The outlines of one study's sequences differ by a thin rim, which is no gap.
 _SMALLEST_GAP_SHARE = 0.01
@@ -22,12 +21,16 @@ def covered_part(brain: np.ndarray, voxels: np.ndarray, background: float) -> np
             empty = np.abs(voxels - np.float32(background)) <= level
             gap = _open_to_outside(empty, brain)
             if np.count_nonzero(brain & gap) >= smallest_share * np.count_nonzero(brain):
+                from scipy import ndimage
+
                 return brain & ~(empty & ndimage.maximum_filter(gap, _THINNEST_GAP_VOXELS))
     return brain
 
 
 def _open_to_outside(empty: np.ndarray, brain: np.ndarray) -> np.ndarray:
     """The core of the thick, empty parts that reach the outside. Fluid may be as dark, but is thin or enclosed."""
+    from scipy import ndimage
+
     thick = ndimage.minimum_filter(empty | ~brain, _THINNEST_GAP_VOXELS)
     parts = cc3d.connected_components(np.pad(thick, 1, constant_values=True), connectivity=6)
     return parts[1:-1, 1:-1, 1:-1] == parts[0, 0, 0]

@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
-from scipy import ndimage
 
 from bratskit.spatial.geometry import Grid
 
@@ -90,6 +89,8 @@ class Volume:
         sigmas[sigmas < 0.35] = 0
         if not sigmas.any():
             return self
+        from scipy import ndimage
+
         return Volume(ndimage.gaussian_filter(self.voxels, sigmas[::-1], mode="nearest", truncate=2.5), self.grid)
 
     def as_blurred_as(self, other: Grid, rotation: np.ndarray) -> "Volume":

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from bratskit.spatial.points import moved_points
 
@@ -27,6 +26,8 @@ class Mesh:
         """From each point (n, 3) to the mesh; zero inside a closed one."""
         triangles = self.vertices[self.cells].astype(float)
         pieces = _subdivided(triangles)
+        from scipy.spatial import KDTree
+
         tree = KDTree(pieces.mean(1), balanced_tree=False, compact_nodes=False)
         _, nearest = tree.query(points, list(range(1, min(_PIECES_TRIED, len(pieces)) + 1)))
         distances = _distances(points[:, None], pieces[nearest]).min(1)

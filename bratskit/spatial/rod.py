@@ -2,7 +2,6 @@
 
 import numpy as np
 import SimpleITK as sitk
-from scipy.linalg import null_space
 
 from bratskit.base.errors import BratsError
 from bratskit.spatial.geometry import Grid
@@ -23,7 +22,7 @@ def rod_mask(start: np.ndarray, end: np.ndarray, radius_mm: float) -> sitk.Image
     disc = np.hypot(offsets[:, None], offsets) <= radius_mm
 
     step = (end - start) / layers
-    across = null_space(step[None])
+    across = np.linalg.svd(step[None]).Vh[1:].T
     affine = np.eye(4)
     affine[:3, :2] = across * voxel_mm
     affine[:3, 2] = step

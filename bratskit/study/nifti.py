@@ -24,6 +24,7 @@ _DATATYPES = {
 }
 _DATATYPE_CODES = {np.dtype(kind): code for code, kind in _DATATYPES.items()}
 _MAX_EXTENSION_BYTES = 10**9
+_SLAB_VOXELS = 2**20
 # A header has two positions, and viewers differ in which they trust. A mask that repeats both overlays in all of them.
 _PLACEMENT_KEY = "bratskit_nifti_placement"
 _PLACEMENT_BYTES = np.r_[76:92, 123, 252:328]
@@ -39,10 +40,11 @@ def read_nifti(file: IO[bytes], name: str) -> sitk.Image:
     size = _size(header, name)
     with np.errstate(all="ignore"):  # A damaged header may hold any number.
         grid = grid_of(header, size[:3], name)
-        voxels = _real_values(_stored_values(stream, header, prod(size), name), header)
+        stored = _seek_voxels(stream, header, name)
+        volumes = [_read_volume(stream, header, stored, grid) for _ in range(prod(size[3:]))]
         placement = np.frombuffer(as_version_1(header), np.uint8)[_PLACEMENT_BYTES]
+    stream.read(1)  # Reaching its end makes gzip verify its checksum.
 
-    volumes = [grid.image(volume) for volume in voxels.reshape(-1, *grid.shape)]
     image: sitk.Image = volumes[0] if len(volumes) == 1 else sitk.JoinSeries(volumes)
     image.SetMetaData(_PLACEMENT_KEY, placement.tobytes().hex())
     if not is_oriented(header):
@@ -64,20 +66,36 @@ def _size(header: np.void, name: str) -> tuple[int, ...]:
     return (*sizes[:count], 1, 1)
 
 
-def _stored_values(stream: IO[bytes], header: np.void, count: int, name: str) -> np.ndarray:
+def _seek_voxels(stream: IO[bytes], header: np.void, name: str) -> np.dtype:
+    """Go to the first voxel, and return the type that they are stored in."""
     if header["datatype"] not in _DATATYPES:
         raise BratsError(f"{name} holds colours or an unknown type of number, where grey values are expected.")
     if not 0 <= header["vox_offset"] <= _MAX_EXTENSION_BYTES:
         raise BratsError(f"{name} has a damaged header. Copy or export it again.")
     native = np.dtype(_DATATYPES[header["datatype"]])
-    stored = native if header.dtype["size"].isnative else native.newbyteorder()
     # Some writers leave the offset at zero. Their voxels follow the header and its four closing bytes.
     stream.seek(max(int(header["vox_offset"]), int(header["size"]) + 4))
-    content = stream.read(count * stored.itemsize)
-    if len(content) < count * stored.itemsize:
-        raise EOFError
-    stream.read(1)  # Reaching its end makes gzip verify its checksum.
-    return np.frombuffer(content, stored).astype(native, copy=False)
+    return native if header.dtype["size"].isnative else native.newbyteorder()
+
+
+def _read_volume(stream: IO[bytes], header: np.void, stored: np.dtype, grid: Grid) -> sitk.Image:
+    """A few slices at a time, so that the image is the only copy of the whole."""
+    depth, *plane = grid.shape
+    step = max(1, _SLAB_VOXELS // prod(plane))
+    image = None
+    for start in range(0, depth, step):
+        count = min(step, depth - start)
+        size = count * prod(plane) * stored.itemsize
+        content = stream.read(size)
+        if len(content) < size:
+            raise EOFError
+        values = _real_values(np.frombuffer(content, stored).astype(stored.newbyteorder("="), copy=False), header)
+        slab = sitk.GetImageFromArray(values.reshape(count, *plane), isVector=False)
+        if image is None:
+            image = sitk.Image(grid.size, slab.GetPixelID())
+        image[:, :, start : start + count] = slab
+    assert image is not None
+    return grid.place(image)
 
 
 def _real_values(stored: np.ndarray, header: np.void) -> np.ndarray:
@@ -86,8 +104,9 @@ def _real_values(stored: np.ndarray, header: np.void) -> np.ndarray:
     values = stored
     # A slope of zero or NaN means that there is no scaling.
     if np.isfinite(slope) and slope != 0 and (slope != 1 or intercept != 0):
-        values = stored * slope + intercept
-    if values.dtype.kind in "fc" and not np.isfinite(values).all():
+        values = stored * slope
+        values += intercept
+    if values.dtype.kind in "fc" and not np.isfinite(values.sum()):
         values = np.nan_to_num(values, nan=0, posinf=0, neginf=0)
     return values
 
