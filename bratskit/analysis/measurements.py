@@ -88,8 +88,7 @@ class Measurements:
         return replace(choices, targets=places[0], flair_targets=places[1] if self.basis is Basis.BOTH else None)
 
     def side_of(self, lesion: Lesion) -> str | None:
-        midline = self.context.midline
-        return midline.side(lesion.points()) if midline else None
+        return _side(lesion.labels, lesion.grid, self.context.midline)
 
     def notes_on(self, number: int) -> str:
         """What a reader should know of one lesion's row."""

@@ -10,8 +10,9 @@ from bratskit.spatial.geometry import Grid
 
 def changed_ml(labels: sitk.Image, original: sitk.Image) -> float:
     """The volume in which two masks on one grid differ."""
-    differing = sitk.GetArrayViewFromImage(labels) != sitk.GetArrayViewFromImage(original)
-    return float(np.count_nonzero(differing) * Grid.of(labels).voxel_ml)
+    slices = zip(sitk.GetArrayViewFromImage(labels), sitk.GetArrayViewFromImage(original), strict=True)
+    differing = sum(np.count_nonzero(new != old) for new, old in slices)
+    return float(differing * Grid.of(labels).voxel_ml)
 
 
 def mask_digest(labels: sitk.Image) -> str:

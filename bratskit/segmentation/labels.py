@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bratskit.base.errors import BratsError
+from bratskit.spatial import boxes
 from bratskit.study.sequences import Sequence
 
 
@@ -105,7 +106,8 @@ MEMBERS |= {region.key: region.value for region in Region}
 
 
 def labels_in(voxels: np.ndarray) -> list[Label]:
-    return [Label(value) for value in np.flatnonzero(np.bincount(voxels[voxels > 0])).tolist()]
+    tumor = boxes.cropped(voxels)
+    return [Label(value) for value in np.flatnonzero(np.bincount(tumor[tumor > 0])).tolist()]
 
 
 def mask_of(voxels: np.ndarray, labels: Iterable[Label]) -> np.ndarray:

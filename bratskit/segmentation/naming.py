@@ -50,16 +50,26 @@ def volume_names(labels: sitk.Image) -> dict[str, str]:
 
 def surrounded_share(voxels: np.ndarray) -> float:
     """The share of label 1 that has enhancement on both sides of it, along two of the three axes or more."""
-    box = boxes.bounding_box(voxels)
-    if not box:
+    tumor = boxes.cropped(voxels)
+    core_count = np.count_nonzero(tumor == Label.NECROSIS.value)
+    if not tumor.size:
         return 0.0
-    enhancing = voxels[box] == Label.ENHANCING.value
-    core = voxels[box] == Label.NECROSIS.value
-    if not core.any():
-        return float(enhancing.any())
-    enclosing_axes = np.zeros(np.count_nonzero(core), int)
-    for axis in range(3):
-        before = np.logical_or.accumulate(enhancing, axis)
-        after = np.flip(np.logical_or.accumulate(np.flip(enhancing, axis), axis), axis)
-        enclosing_axes += before[core] & after[core]
-    return float(np.mean(enclosing_axes >= 2))
+    # What enhancement surrounds lies within its box.
+    box = boxes.bounding_box(tumor == Label.ENHANCING.value)
+    if not box or not core_count:
+        return float(bool(box))
+    enhancing = tumor[box] == Label.ENHANCING.value
+    core = tumor[box] == Label.NECROSIS.value
+    enclosing_axes = sum(_between(enhancing, axis).view(np.uint8) for axis in range(3))
+    return np.count_nonzero(core & (enclosing_axes >= 2)) / core_count
+
+
+def _between(mask: np.ndarray, axis: int) -> np.ndarray:
+    """The voxels that have some of the mask both before and after them along an axis."""
+    before = np.moveaxis(mask, axis, 0).copy()
+    after = before.copy()
+    # Plane by plane is many times as fast as numpy's `accumulate`.
+    for index in range(1, len(before)):
+        before[index] |= before[index - 1]
+        after[-index - 1] |= after[-index]
+    return np.moveaxis(before & after, 0, axis)

@@ -36,15 +36,25 @@ class ExtraSegment:
 
 def painted(pieces: Mapping[str, Piece], labels: Mapping[str, Label], grid: Grid) -> sitk.Image:
     """One label image from segments, given by their IDs, that may overlap and may lie on other grids."""
-    voxels = np.zeros(grid.shape, np.uint8)
-    for segment_id in sorted(pieces, key=lambda key: PAINT_ORDER.index(labels[key])):
-        inside, own_grid = pieces[segment_id]
-        if box := grid.box_of(own_grid):
-            voxels[box][inside] = labels[segment_id]
-        else:
-            resampled = sitk.GetArrayFromImage(labels_on(own_grid.image(inside), grid))
-            voxels[resampled > 0] = labels[segment_id]
-    return grid.image(voxels)
+    placed = {key: _placed(piece, grid) for key, piece in pieces.items()}
+    image = grid.place(sitk.Image(grid.size, sitk.sitkUInt8))
+    if placed:
+        # The segments usually fill a small part of the grid.
+        part = boxes.union(box for _, box in placed.values())
+        voxels = np.zeros(boxes.shape_of(part), np.uint8)
+        for key in sorted(placed, key=lambda key: PAINT_ORDER.index(labels[key])):
+            inside, box = placed[key]
+            np.copyto(voxels[boxes.relative_to(box, part)], labels[key].value, where=inside)
+        image[part[::-1]] = sitk.GetImageFromArray(voxels)
+    return image
+
+
+def _placed(piece: Piece, grid: Grid) -> tuple[np.ndarray, boxes.Box]:
+    """A segment's voxels on a grid, and the box of it that they fill."""
+    inside, own_grid = piece
+    if box := grid.box_of(own_grid):
+        return inside, box
+    return sitk.GetArrayFromImage(labels_on(own_grid.image(inside), grid)) > 0, boxes.whole(grid.shape)
 
 
 def not_counted(extra_segments: Iterable[ExtraSegment]) -> list[str]:

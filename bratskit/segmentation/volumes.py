@@ -6,6 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.segmentation.labels import MEMBERS, TUMOR_PARTS, Label
+from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid
 
 # In mL, by these keys. A volume that the sequences cannot show is None.
@@ -29,7 +30,9 @@ def volumes_ml(labels: sitk.Image, segments: Collection[Label] = TUMOR_PARTS) ->
 
 
 def volumes_of(voxels: np.ndarray, grid: Grid, segments: Collection[Label] = TUMOR_PARTS) -> Volumes:
-    counts = np.bincount(voxels[voxels > 0], minlength=max(Label) + 1)
+    tumor = boxes.cropped(voxels)
+    counts = np.zeros(max(Label) + 1, int)
+    counts[list(Label)] = [np.count_nonzero(tumor == label.value) for label in Label]
     # A reader may have painted a label that the sequences gave no reason to expect.
     known = {label for label in Label if counts[label] or label in segments}
     volumes: Volumes = dict.fromkeys(VOLUME_KEYS)

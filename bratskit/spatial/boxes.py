@@ -25,12 +25,19 @@ def bounding_box(mask: np.ndarray) -> Box | None:
     """The smallest box around the non-zero voxels, or None where there are none."""
     box = []
     for _ in range(mask.ndim):
-        occupied = np.flatnonzero(mask.reshape(len(mask), -1).any(1))
+        rows = mask.reshape(len(mask), -1)
+        # Of labels, numpy finds the largest many times as fast as it converts them to truth values.
+        occupied = np.flatnonzero(rows.max(1, initial=0) if rows.dtype == np.uint8 else rows.any(1))
         if not occupied.size:
             return None
         box.append(slice(int(occupied[0]), int(occupied[-1]) + 1))
-        mask = np.logical_or.reduce(mask[box[-1]], axis=0, dtype=bool)
+        mask = mask[box[-1]].max(0) if mask.dtype == np.uint8 else mask[box[-1]].any(0)
     return tuple(box)
+
+
+def cropped(voxels: np.ndarray) -> np.ndarray:
+    """The part of an array within its bounding box, which is empty if all of it is zero."""
+    return voxels[(voxels.size and bounding_box(voxels)) or whole([0] * voxels.ndim)]
 
 
 def grow(box: Box, margin: int, shape: Iterable[int], multiple: int = 1) -> Box:

@@ -11,6 +11,7 @@ import slicer
 
 from bratskit.analysis.corrections import Edit
 from bratskit.base.errors import BratsError
+from bratskit.base.memo import Memo
 from bratskit.base.records import from_plain, to_plain
 from bratskit.exam.work import ReaderWork
 from bratskit.segmentation.changes import mask_digest
@@ -32,6 +33,7 @@ _NAMES = {ORIGINAL: "model's mask", ANATOMY: "brain at 2 mm"} | {s.value: f"{s.d
 # A case refers to the user's own models and volumes in the roles that begin with these.
 _FOREIGN_ROLES = ("avoided_", "input_", "referenceImageGeometry", "transform")
 _DATA_CLASSES = ("vtkMRMLDisplayableNode", "vtkMRMLTableNode")
+_ORIGINALS = Memo[sitk.Image](1)
 
 
 class Case:
@@ -76,7 +78,12 @@ class Case:
         return volume
 
     def image(self, role: str) -> sitk.Image:
-        return image_of(self.volume(role))
+        volume = self.volume(role)
+        if role != ORIGINAL:
+            return image_of(volume)
+        # Every refresh needs this one, and copying a fine study's takes a tenth of a second.
+        state = (volume.GetID(), volume.GetImageData().GetMTime(), grid_of(volume).affine)
+        return _ORIGINALS.answer(state, lambda: image_of(volume))
 
     def image_if_kept(self, role: str) -> sitk.Image | None:
         return self.image(role) if self.node.GetNodeReference(role) else None
