@@ -9,6 +9,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from bratskit.base.choices import Device
+from bratskit.inference.graph import Layer
 from bratskit.inference.nvidia import nvidia_driver
 from bratskit.inference.runtime import Runtime
 
@@ -55,10 +56,19 @@ def release_memory(device: Device) -> None:
     (torch.cuda if device is Device.CUDA else torch.mps).empty_cache()
 
 
-def load_runtime(parameters: Mapping[str, np.ndarray], device: Device, full_precision: bool = False) -> Runtime:
+def load_runtime(
+    parameters: Mapping[str, np.ndarray],
+    device: Device,
+    full_precision: bool = False,
+    ranges: Mapping[Layer, np.ndarray] | None = None,
+) -> Runtime:
+    """The fastest runtime for a device. With its layers' `ranges`, a network may run in 8-bit integers."""
     if device is Device.CPU:
-        from bratskit.inference.openvino_runtime import OpenVinoRuntime
+        from bratskit.inference.integer_runtime import IntegerRuntime
+        from bratskit.inference.openvino_runtime import OpenVinoRuntime, prefers_integers
 
+        if ranges and not full_precision and prefers_integers():
+            return IntegerRuntime(parameters, ranges)
         return OpenVinoRuntime(parameters, full_precision)
     from bratskit.inference.torch_runtime import TorchRuntime
 

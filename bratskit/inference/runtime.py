@@ -11,6 +11,10 @@ class Runtime(Protocol):
 
     precision: str
 
+    def compile(self, inputs: tuple[Layer, ...], outputs: tuple[Layer, ...]) -> None:
+        """Get ready for a run from these layers to those, which would otherwise do so itself."""
+        ...
+
     def run(self, given: Mapping[Layer, np.ndarray], outputs: tuple[Layer, ...]) -> list[np.ndarray]:
         """Compute any layers from any earlier ones. The arrays returned are valid until the next run."""
         ...

@@ -90,11 +90,14 @@ class TorchRuntime:
         self._device = device
         self._modules: dict[tuple[Layer, ...], GraphModule] = {}
 
+    def compile(self, inputs: tuple[Layer, ...], outputs: tuple[Layer, ...]) -> None:
+        if outputs not in self._modules:
+            self._modules[outputs] = load_module(outputs, self._parameters, self._device, self.precision == "fp16")
+
     @torch.inference_mode()
     def run(self, given: Mapping[Layer, np.ndarray], outputs: tuple[Layer, ...]) -> list[np.ndarray]:
         half = self.precision == "fp16"
-        if outputs not in self._modules:
-            self._modules[outputs] = load_module(outputs, self._parameters, self._device, half)
+        self.compile(tuple(given), outputs)
         tensors = {layer: _placed(torch.from_numpy(array), self._device, half) for layer, array in given.items()}
         results = self._modules[outputs](tensors, outputs)
         if not all(result.isfinite().all() for result in results):

@@ -1,6 +1,6 @@
 """Finding the brain in a head, with deepbet's networks: one to frame it, one to outline it."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import cc3d
@@ -8,10 +8,10 @@ import numpy as np
 import SimpleITK as sitk
 from safetensors.numpy import load_file
 
+from bratskit.base.background import in_background
 from bratskit.base.choices import Device
 from bratskit.inference import MODELS_FOLDER
 from bratskit.inference.devices import load_runtime
-from bratskit.inference.graph import Layer
 from bratskit.inference.runtime import Runtime
 from bratskit.preprocessing.brain_network import linknet
 from bratskit.spatial import boxes
@@ -25,10 +25,14 @@ _BRAIN_SIDE = 224
 _FRAME_MARGIN = 0.1
 _INPUT_MEAN = 0.449
 _INPUT_SD = 0.226
+_IMAGE, _PROBABILITIES = linknet()
+# deepbet up to its last layer, which only enlarges the answer to voxels far finer than we need.
+_LOG_ODDS = _PROBABILITIES.inputs[0].inputs[0].conv("log_odds", 1, 1)
 
 
 def find_brain(head: sitk.Image, grid: Grid, device: Device = Device.CPU) -> np.ndarray:
     """The brain, as a mask on the grid, which is empty if none was found. The head's axes lie nearest to LPS."""
+    outliner = in_background(partial(_runtime, BRAIN_WEIGHTS, device))
     head_grid = Grid.of(head)
     overview = _cube(head, head_grid, _LOCATOR_SIDE)
     window = np.quantile(overview.ravel()[::7], np.array([0.005, 0.995], np.float32))
@@ -40,7 +44,8 @@ def find_brain(head: sitk.Image, grid: Grid, device: Device = Device.CPU) -> np.
 
     corners = _cube_grid(head_grid, len(located)).cropped(box).corners()
     frame = head_grid.cropped(head_grid.box_around(corners + (corners - corners.mean(0)) * 2 * _FRAME_MARGIN))
-    log_odds = _log_odds(_runtime(BRAIN_WEIGHTS, device), _cube(head, frame, _BRAIN_SIDE), window)
+    cube = _cube(head, frame, _BRAIN_SIDE)
+    log_odds = _log_odds(outliner.result(), cube, window)
     cube_grid = _cube_grid(frame, len(log_odds))
     solid = _filled(_largest(log_odds > 0))
     # Islands and holes take the sign of what surrounds them.
@@ -61,7 +66,26 @@ def _cube_grid(part: Grid, side: int) -> Grid:
 
 
 def _cube(head: sitk.Image, part: Grid, side: int) -> np.ndarray:
-    return sitk.GetArrayFromImage(resample(head, _cube_grid(part, side), pixel_type=sitk.sitkFloat32))
+    """The voxels of `_cube_grid`. The part shares the head's axes, so they are interpolated one axis at a time."""
+    voxels = sitk.GetArrayViewFromImage(head)[Grid.of(head).box_of(part)]
+    voxels = voxels[:, ::-1, ::-1]
+    for axis in np.argsort(voxels.shape)[::-1]:
+        voxels = _stretched(voxels, axis, side)
+    return voxels.T.copy()
+
+
+def _stretched(voxels: np.ndarray, axis: int, count: int) -> np.ndarray:
+    """The same extent with so many voxels along one axis, interpolated linearly."""
+    size = voxels.shape[axis]
+    places = ((np.arange(count) + 0.5) * size / count - 0.5).clip(0, size - 1)
+    below = places.astype(int)
+    shares = np.expand_dims(places - below, [other for other in range(3) if other != axis]).astype(np.float32)
+    result = voxels.take(np.minimum(below + 1, size - 1), axis).astype(np.float32, copy=False)
+    low = voxels.take(below, axis)
+    result -= low
+    result *= shares
+    result += low
+    return result
 
 
 def _log_odds(runtime: Runtime, cube: np.ndarray, window: np.ndarray) -> np.ndarray:
@@ -72,16 +96,7 @@ def _log_odds(runtime: Runtime, cube: np.ndarray, window: np.ndarray) -> np.ndar
     gain = _INPUT_SD / (sample.std() or 1)
     cube *= gain
     cube += _INPUT_MEAN - mean * gain
-    image, log_odds = _half_size_network()
-    return runtime.run({image: cube[None, None]}, (log_odds,))[0][0, 0]
-
-
-@cache
-def _half_size_network() -> tuple[Layer, Layer]:
-    """deepbet up to its last layer, which only enlarges the answer to voxels far finer than we need."""
-    image, probabilities = linknet()
-    features = probabilities.inputs[0].inputs[0]
-    return image, features.conv("log_odds", 1, 1)
+    return runtime.run({_IMAGE: cube[None, None]}, (_LOG_ODDS,))[0][0, 0]
 
 
 @cache
@@ -91,7 +106,9 @@ def _runtime(weights: Path, device: Device) -> Runtime:
     kernel = parameters["head_out.weight"].astype(np.float32).mean(axis=(2, 3, 4))
     parameters["log_odds.weight"] = np.diff(kernel, axis=1).reshape(1, -1, 1, 1, 1)
     parameters["log_odds.bias"] = np.diff(parameters["head_out.bias"].astype(np.float32))
-    return load_runtime(parameters, device)
+    runtime = load_runtime(parameters, device)
+    runtime.compile((_IMAGE,), (_LOG_ODDS,))
+    return runtime
 
 
 def _largest(mask: np.ndarray) -> np.ndarray:

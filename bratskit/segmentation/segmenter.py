@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bratskit.base.background import in_background
 from bratskit.base.choices import DEFAULT_MEMORY_GB, Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
 from bratskit.inference.devices import choose_device, gpu_failure, release_memory
 from bratskit.preprocessing.cuts import sequences_that_cut
+from bratskit.preprocessing.network_input import network_input
 from bratskit.preprocessing.prepare import PreparedStudy, prepare, without_contrast
 from bratskit.preprocessing.recognition import load_study
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, labels_for
@@ -21,6 +24,7 @@ from bratskit.segmentation.predictor import Predictor
 from bratskit.segmentation.result import Segmentation
 from bratskit.segmentation.result_grid import result_grid, result_image
 from bratskit.segmentation.weights import Weights, load_weights, shipped_weights
+from bratskit.spatial import boxes
 from bratskit.study.study import Location, Study
 
 # This much enhancing tumor shows that contrast was given. The networks find specks of it in a plain T1 too.
@@ -75,10 +79,12 @@ class Segmenter:
         self._memory_gb = memory_gb
         self._bias_correction = bias_correction or any(member.spec.bias_correction for member in self.weights)
         self._trust_roles = trust_roles
-        self._predictors: dict[Device, list[Predictor]] = {}
+        self._predictors: dict[Device, Future[list[Predictor]]] = {}
 
     def prepare(self, study: Study | Location | Callable[[], Study], clock: StageClock) -> PreparedStudy:
         """Read the study if need be, and prepare it with this segmenter's settings."""
+        if self.device is Device.CPU:
+            self._loaded(self.device)
         with clock(Stage.READ):
             if not isinstance(study, Study):
                 study = study() if callable(study) else load_study(study)
@@ -125,7 +131,7 @@ class Segmenter:
             labels = result_image(voxels, grid, prepared)
             cut_by = sequences_that_cut(cleaned > 0, prepared)
         digests = {weights.spec.architecture: weights.sha256 for weights in self.weights}
-        precision = self._predictors[device][0].runtime.precision
+        precision = self._loaded(device).result()[0].runtime.precision
         return Segmentation(
             labels,
             probabilities,
@@ -153,10 +159,18 @@ class Segmenter:
         release_memory(self.device)
         return self._probabilities(prepared, Device.CPU), Device.CPU, note
 
-    def _probabilities(self, prepared: PreparedStudy, device: Device) -> np.ndarray:
+    def _loaded(self, device: Device) -> Future[list[Predictor]]:
+        """The networks on a device. The first call starts to compile them, in the background."""
         if device not in self._predictors:
-            self._predictors[device] = [Predictor(w, device, self._exact, self._memory_gb) for w in self.weights]
-        first, *rest = (predictor(prepared) for predictor in self._predictors[device])
+            load = partial(Predictor, device=device, exact=self._exact, memory_gb=self._memory_gb)
+            self._predictors[device] = in_background(lambda: list(map(load, self.weights)))
+        return self._predictors[device]
+
+    def _probabilities(self, prepared: PreparedStudy, device: Device) -> np.ndarray:
+        loading = self._loaded(device)
+        inputs = [network_input(prepared, w.spec.normalisation, w.spec.network.side_multiple) for w in self.weights]
+        inside = boxes.whole(prepared.grid.shape)
+        first, *rest = (predict(images)[:, *inside] for predict, images in zip(loading.result(), inputs, strict=True))
         return sum(rest, first) / (1 + len(rest)) if rest else first
 
 

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from safetensors.numpy import save_file
 from bratskit.base.choices import Model
 from bratskit.base.errors import BratsError
 from bratskit.inference import MODELS_FOLDER
-from bratskit.inference.graph import parameter_shapes
+from bratskit.inference.graph import Layer, parameter_shapes
+from bratskit.inference.integers import coded_layers
 from bratskit.preprocessing.normalisation import Normalisation
 from bratskit.segmentation.architectures import UNet, click_unet, unet2d, unet3d
 from bratskit.segmentation.labels import TUMOR_PARTS
@@ -56,19 +57,29 @@ class NetworkSpec:
 
 @dataclass(frozen=True)
 class Weights:
-    """`seen_cases` names the cases that these weights, or any that they started from, were fitted on."""
+    """`seen_cases` names the cases that these weights, or any that they started from, were fitted on.
+
+    `ranges` lets the network run in 8-bit integers. It is empty until `python -m training ranges` has measured it.
+    """
 
     spec: NetworkSpec
     parameters: dict[str, np.ndarray]
     sha256: str
     seen_cases: tuple[str, ...] = ()
+    ranges: Mapping[Layer, np.ndarray] = field(default_factory=dict)
 
 
 def save_weights(
-    path: Path, spec: NetworkSpec, parameters: dict[str, np.ndarray], seen_cases: Iterable[str] = ()
+    path: Path,
+    spec: NetworkSpec,
+    parameters: dict[str, np.ndarray],
+    seen_cases: Iterable[str] = (),
+    ranges: Mapping[Layer, np.ndarray] | None = None,
 ) -> None:
     """Write those of the parameters that the network has, under a header that says what they fit."""
     kept = {key: parameters[key] for key in parameter_shapes(spec.network.logits)}
+    if ranges:
+        kept |= {name: ranges[layer] for layer, name in coded_layers(spec.network.logits).items()}
     header = _CONTRACT | asdict(spec) | {"seen_cases": sorted(set(seen_cases))}
     save_file(kept, path, {_HEADER_KEY: json.dumps(header)})
 
@@ -93,12 +104,18 @@ def load_weights(path: Path, takes_clicks: bool = False) -> Weights:
         raise BratsError(f"{path} is not a readable safetensors weights file: {error}") from error
     if spec.takes_clicks != takes_clicks:
         raise BratsError(f"{path} holds a network that {_JOBS[spec.takes_clicks]}, not one that {_JOBS[takes_clicks]}.")
-    if {key: array.shape for key, array in parameters.items()} != parameter_shapes(spec.network.logits):
+    coded = coded_layers(spec.network.logits)
+    shapes = parameter_shapes(spec.network.logits)
+    has_ranges = any(name in parameters for name in coded.values())
+    if has_ranges:
+        shapes |= {name: (2, layer.channels) for layer, name in coded.items()}
+    if {key: array.shape for key, array in parameters.items()} != shapes:
         raise BratsError(f"The tensors in {path} do not fit the {spec.architecture} that its header describes.")
     if not all(np.isfinite(array).all() for array in parameters.values()):
         raise BratsError(f"{path} holds weights that are not finite numbers.")
+    ranges = {layer: parameters.pop(name).astype(np.float32) for layer, name in coded.items() if has_ranges}
     with path.open("rb") as stream:
-        return Weights(spec, parameters, hashlib.file_digest(stream, "sha256").hexdigest(), seen_cases)
+        return Weights(spec, parameters, hashlib.file_digest(stream, "sha256").hexdigest(), seen_cases, ranges)
 
 
 def _read_header(path: Path, metadata: dict[str, str]) -> tuple[NetworkSpec, tuple[str, ...]]:

@@ -68,7 +68,7 @@ watched = ("socket.", "subprocess.", "os.fork", "urllib.")
 sys.addaudithook(lambda event, _: event.startswith(watched) and events.append(event))
 import bratskit
 bratskit.save_result(bratskit.segment({str(study_folder)!r}, device="cpu"), {str(tmp_path / "out")!r})
-print(events, [name for name in sys.modules if "telemetry" in name or name == "torch"])
+print(events, [name for name in sys.modules if "telemetry" in name or name in ("torch", "scipy")])
 """
     home = tmp_path / "home"
     home.mkdir()

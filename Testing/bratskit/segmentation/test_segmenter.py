@@ -10,7 +10,7 @@ from bratskit import Label, Segmenter, Study
 from bratskit.base.choices import Device, Model
 from bratskit.inference import devices
 from bratskit.inference.torch_runtime import TorchRuntime
-from bratskit.segmentation import predictor
+from bratskit.preprocessing.network_input import network_input
 from bratskit.segmentation.postprocessing import clean_labels
 from bratskit.segmentation.weights import shipped_weights
 from bratskit.spatial.geometry import Grid, resample
@@ -26,7 +26,7 @@ def plain_torch(prepared, model):
     """The whole brain in one piece, in fp32."""
     weights = shipped_weights(Model(model))
     network = weights.spec.network
-    images = predictor.network_input(prepared, weights.spec.normalisation, 8)
+    images = network_input(prepared, weights.spec.normalisation, 8)
     batch = images[None] if model == "unet3d" else images.swapaxes(0, 1)
     (output,) = TorchRuntime(weights.parameters, "cpu").run({network.images: batch}, network.probabilities[:1])
     probabilities = (output[0] if model == "unet3d" else output.swapaxes(0, 1))[1:, *map(slice, prepared.grid.shape)]
@@ -115,6 +115,7 @@ def test_a_gpu_that_runs_out_of_memory_finishes_on_the_cpu_and_says_so(case, cle
     def out_of_memory(*_):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
 
+    monkeypatch.setattr(TorchRuntime, "compile", lambda *_: None)
     monkeypatch.setattr(TorchRuntime, "run", out_of_memory)
     segmenter = Segmenter(device="cpu")
     segmenter.device = Device.CUDA
