@@ -9,12 +9,11 @@ import numpy as np
 import slicer
 
 import bratskit
-from bratskit.spatial.geometry import Grid, labels_on
 from BratsSegmenterLib.logic import SegmenterLogic
 from BratsSegmenterLib.scene import reviewing
 from BratsSegmenterLib.scene.patient import set_patient
 from BratsSurvivalLib.logic import SurvivalLogic
-from Testing.benchmarks.accuracy import dices
+from Testing.benchmarks.fast_path import dices
 from Testing.benchmarks.timing import timed_call
 from Testing.slicer_modules.desktop.application import Application
 from Testing.slicer_modules.user import load_volumes
@@ -36,10 +35,21 @@ def dice(folder):
         for model, rows in scores.items():
             logic.parameters["model"] = model
             finished(logic, logic.segment)
-            rows.append(dices(labels_on(logic.case.mask(), Grid.of(truth)), truth))
+            rows.append(dices(logic.case.mask(), truth))
     for model, rows in scores.items():
-        print(f"{model}, n = {len(rows)}, enhancing, whole, core:", np.mean(rows, axis=0).round(4))
+        print(
+            f"{model}, n = {len(rows)}, {[region.key for region in bratskit.Region]}:",
+            np.nanmean(rows, axis=0).round(4),
+        )
     logic.worker.stop()
+
+
+def edit_and_refresh(widget):
+    """One voxel changes, so that nothing that was worked out for the mask can be used again."""
+    voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(widget.logic.case.node, "enhancing")
+    middle = voxels[len(voxels) // 2]
+    middle.flat[(middle == bratskit.Label.ENHANCING).argmax()] = bratskit.Label.EDEMA
+    widget._refresh_now()
 
 
 def times(study):
@@ -53,15 +63,13 @@ def times(study):
     row("Apply, first", lambda: finished(logic, logic.segment), 1)
     row("Apply, again", lambda: finished(logic, logic.segment), 1)
     case = logic.case
-    widget.refresh()
-    row("the whole panel after an edit", widget.refresh)
+    widget._refresh_now()
+    row("the whole panel after an edit", lambda: edit_and_refresh(widget))
     row("review list", reviewing.Reviewing(case, lambda: None).find_places)
     row("3D scene", lambda: (logic.planner.show_in_3d(bratskit.Margin()), logic.worker.wait()), 1)
     survival.follow_segmenter()
     set_patient(case.node, bratskit.Patient(60))
     row("features and survival", lambda: finished(survival, survival.compute))
-    segmenter = bratskit.Segmenter()
-    row("Python: Segmenter.segment, warm", lambda: segmenter.segment(study))
     survival.worker.stop()
     slicer.app.reset()
 

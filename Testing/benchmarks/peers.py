@@ -1,72 +1,50 @@
-"""Us beside the peers, files in to files out: python -m Testing.benchmarks.peers CASE [RAW_STUDY...]
+"""Us beside the peers, as whole processes from files to files: python -m Testing.benchmarks.peers STUDY...
 
-CASE is a BraTS 2018 folder with its mask.
+The peers need a BraTS 2018 folder, and get only the first STUDY. They take as long for any, since all have one size.
 """
 
-import sys
+import json
 import tempfile
+from argparse import ArgumentParser
 from pathlib import Path
 
-import bratskit
-from bratskit.inference.openvino_runtime import OpenVinoRuntime
-from bratskit.radiomics.features import region_mask
-from bratskit.spatial.geometry import Grid, labels_on
-from Testing.benchmarks.timing import processor, timed_call, timed_process
-from Testing.support.pyradiomics_reference import reference_extractor
-from Testing.support.studies import agreement, array
+from Testing.benchmarks.timing import processor, timed_process
+from Testing.support.data import REPOSITORY
 
-RUNS = 3
+PEERS = ("bundle", "auto3dseg")
+MODELS = ("unet3d", "unet2d", "ensemble")
 
 
-def segmentation(case, raw_studies, out):
-    """Each pipeline's median of the same number of runs. The peers compute in fp32, as they are published."""
-
-    def report(name, seconds, gigabytes):
-        print(f"| {name} | {seconds:.2f} s | {gigabytes:.2f} GB | {fastest / seconds:.1f}x |", flush=True)
-
-    def ours(study, model):
-        arguments = ("segment", study, "-o", out / "ours", "--overwrite", "--model", model, "--device", "cpu")
-        return timed_process("bratskit", *arguments, repeats=RUNS)
-
-    print(f"{processor()}; we compute in {OpenVinoRuntime({}).precision}; medians of {RUNS} runs")
-    peers = {
-        name: timed_process("Testing.benchmarks.peer", name, case, out / "peer.nii.gz", repeats=RUNS)
-        for name in ("bundle", "auto3dseg")
-    }
-    fastest = min(seconds for seconds, _ in peers.values())
-    for name, measured in peers.items():
-        report(f"MONAI {name}", *measured)
-    for model in ("unet3d", "unet2d", "ensemble"):
-        report(model, *ours(case, model))
-    for study in raw_studies:
-        report(f"unet3d, {Path(study).name}", *ours(study, "unet3d"))
+def measured(options, scratch):
+    """Each pipeline's name, precision, seconds and GB. The peers compute in fp32, as they are published."""
+    for name in options.pipelines:
+        if name in PEERS:
+            arguments = ("Testing.benchmarks.peer", name, options.studies[0], scratch / "peer.nii.gz")
+            yield f"MONAI {name}", "fp32", *timed_process(*arguments, repeats=options.runs)
+            continue
+        for study in options.studies:
+            arguments = ("bratskit", "segment", study, "-o", scratch, "--overwrite", "--model", name, "--device", "cpu")
+            seconds, gigabytes = timed_process(*arguments, repeats=options.runs, code=options.code)
+            precision = json.loads((scratch / "summary.json").read_text("utf-8"))["precision"]
+            yield f"{name}, {study.name}", precision, seconds, gigabytes
 
 
-def agreement_with_exact(case):
-    prepared = bratskit.prepare(bratskit.load_study(case))
-    for model in ("unet3d", "unet2d"):
-        fast, exact = (
-            bratskit.Segmenter(model, "cpu", exact=exact).segment(prepared).labels for exact in (False, True)
-        )
-        print(f"{model}: the fast path gives --exact's label in {agreement(fast, exact):.2%} of tumor voxels")
-
-
-def radiomics(case):
-    images, mask = (
-        bratskit.prepare(bratskit.load_study(case)).images(),
-        bratskit.load_mask(next(Path(case).glob("*seg*"))),
-    )
-    grid, extractor = Grid.of(images["t1ce"]), reference_extractor()
-    regions = [grid.image(region_mask(array(labels_on(mask, grid)), name)) for name in ("wt", "tc", "et")]
-    theirs = timed_call(
-        lambda: [extractor.execute(images[s], region) for s in ("flair", "t1ce") for region in regions], 1
-    )
-    ours = timed_call(lambda: bratskit.study_features(images, mask))
-    print(f"432 features: {ours:.2f} s against pyradiomics's {theirs:.1f} s, {theirs / ours:.0f}x")
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("studies", type=lambda text: Path(text).absolute(), nargs="+", metavar="STUDY")
+    parser.add_argument("--pipelines", nargs="+", choices=PEERS + MODELS, default=PEERS + MODELS)
+    parser.add_argument("--runs", type=int, default=3, help="of each pipeline, ours and theirs alike")
+    parser.add_argument("--code", type=Path, default=REPOSITORY, help="a checkout of another version, to time that")
+    options = parser.parse_args()
+    print(f"{processor()}; medians of {options.runs} runs; the last column is against the first row")
+    first = None
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, precision, seconds, gigabytes in measured(options, Path(scratch)):
+            first = first or seconds
+            print(
+                f"| {name} | {precision} | {seconds:.2f} s | {gigabytes:.2f} GB | {first / seconds:.1f}x |", flush=True
+            )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        segmentation(sys.argv[1], sys.argv[2:], Path(scratch))
-    radiomics(sys.argv[1])
-    agreement_with_exact(sys.argv[1])
+    main()

@@ -1,11 +1,12 @@
-"""Every feature at its usual size and at a large one: python -m Testing.benchmarks.sizes CASE DICOM_STUDY
+"""Every feature at its usual size and at a large one: python -m Testing.benchmarks.sizes CASE EXAM FOLDER [PART...]
 
-CASE is a BraTS 2018 folder. The large inputs are made from the two, in a temporary folder of about 3 GB.
+CASE is a BraTS 2018 folder, and EXAM a DICOM study. The large inputs are made from the two, once, in FOLDER. PART is
+usual, fine, masks, dicom or batch. The masks are made from the usual part's result.
 """
 
 import shutil
 import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,12 @@ from bratskit.formats.seg_nrrd import write_seg_nrrd
 from bratskit.spatial.geometry import Grid, resample
 from bratskit.study.dicom.headers import is_dicom
 from bratskit.study.nifti import write_nifti_gz
-from Testing.benchmarks.timing import timed_process
+from Testing.benchmarks.timing import processor, timed_call, timed_process
 from Testing.support.dicom_writer import write_series
 from Testing.support.grids import ellipsoid, grid_of
 from Testing.support.studies import array
 
-BATCH, PACS_FILES, SPECKS = 100, 5000, 1000
+BATCH, PACS_FILES, SPECKS = 10, 5000, 1000
 
 
 def fine_study(case, folder):
@@ -58,49 +59,72 @@ def hard_masks(result):
     return {"300 mL": grid.image(big), "1,000 specks": grid.image(specks)}
 
 
-def row(feature, size, *arguments):
+def row(feature, size, arguments, in_python=None):
+    """The whole command, and the same work as a call in a process that has its modules loaded."""
     seconds, gigabytes = timed_process("bratskit", *arguments)
-    print(f"| {feature} | {size} | {seconds:.2f} s | {gigabytes:.2f} GB |", flush=True)
+    call = f"{timed_call(in_python, 1):.2f} s" if in_python else ""
+    print(f"| {feature} | {size} | {seconds:.2f} s | {gigabytes:.2f} GB | {call} |", flush=True)
 
 
 def mask_features(size, study, result):
-    row("measure", size, "measure", result)
-    row("review", size, "review", result)
-    row("features", size, "features", study, "--segmentation", result, "-o", result / "f.csv", "--overwrite")
+    exam = bratskit.load_result(result)
+    given = (study, "--segmentation", result)
+    row("measure", size, ["measure", result], exam.measure)
+    row("review", size, ["review", result], lambda: exam.review().places)
+    row("features", size, ["features", *given, "-o", result / "f.csv", "--overwrite"], exam.features)
     if "specks" not in size:
-        row("survival", size, "survival", study, "--segmentation", result, "--age", 60)
-    row("compare", size, "compare", result, result)
-    row("export stl", size, "export", result, "--format", "stl", "--overwrite")
-    row("report", size, "report", result, "--age", 60)
+        row("survival", size, ["survival", *given, "--age", 60], partial(exam.survival, bratskit.Patient(60)))
+    row("export stl", size, ["export", result, "--format", "stl", "--overwrite"])
+    row("report", size, ["report", result, "--age", 60])
 
 
-def main(case, exam, scratch):
-    row("--help", "", "--help")
-    for size, study in (("usual", case), ("0.4 mm", fine_study(case, scratch / "fine"))):
-        row("segment", size, "segment", study, "-o", scratch / size)
-        row("run", size, "run", study, "-o", scratch / size, "--age", 60, "--overwrite")
-        mask_features(size, study, scratch / size)
+def whole_study(size, study, result):
+    segmenter = bratskit.Segmenter(device="cpu")
+    bratskit.save_result(segmenter.segment(study), result, overwrite=True, keep_aligned=True)
+    output = ("-o", result.with_name("scratch"), "--overwrite")
+    row("segment", size, ["segment", study, *output], partial(segmenter.segment, study))
+    row("run", size, ["run", study, *output, "--age", 60])
+    mask_features(size, study, result)
+
+
+def once(make, source, folder):
+    return folder if folder.exists() else make(source, folder)
+
+
+def usual(case, _exam, scratch):
+    row("--help", "", ["--help"])
+    whole_study("usual", case, scratch / "usual")
+
+
+def fine(case, _exam, scratch):
+    whole_study("0.4 mm", once(fine_study, case, scratch / "fine"), scratch / "0.4 mm")
+
+
+def masks(case, _exam, scratch):
     for size, mask in hard_masks(bratskit.load_result(scratch / "usual")).items():
-        write_seg_nrrd(mask, (), shutil.copytree(scratch / "usual", scratch / size) / "segmentation.seg.nrrd")
-        mask_features(size, case, scratch / size)
-    for size, folder in (("DICOM", exam), ("5,000 files", crowded_exam(exam, scratch / "pacs"))):
-        row("inspect", size, "inspect", folder)
-        row("segment", size, "segment", folder, "-o", scratch / size)
-        for form in ("dicom-seg", "rtstruct"):
-            row(f"export {form}", size, "export", scratch / size, "--format", form)
-    for number in range(BATCH):
-        (scratch / f"study{number}").symlink_to(Path(case).resolve())
-    for count in (BATCH // 10, BATCH):
-        row(
-            "segment",
-            f"{count} studies",
-            "segment",
-            *(scratch / f"study{n}" for n in range(count)),
-            "-o",
-            scratch / f"batch{count}",
-        )
+        result = shutil.copytree(scratch / "usual", scratch / size, dirs_exist_ok=True)
+        write_seg_nrrd(mask, (), result / "segmentation.seg.nrrd")
+        mask_features(size, case, result)
 
+
+def dicom(_case, exam, scratch):
+    for size, folder in (("DICOM", exam), ("5,000 files", once(crowded_exam, exam, scratch / "pacs"))):
+        row("inspect", size, ["inspect", folder])
+        row("segment", size, ["segment", folder, "-o", scratch / size, "--overwrite"])
+        for form in ("dicom-seg", "rtstruct"):
+            row(f"export {form}", size, ["export", scratch / size, "--format", form, "--overwrite"])
+
+
+def batch(case, _exam, scratch):
+    studies = [once(shutil.copytree, case, scratch / f"study{number}") for number in range(BATCH)]
+    row("segment", f"{BATCH} studies", ["segment", *studies, "-o", scratch / "batch", "--overwrite"])
+
+
+PARTS = {part.__name__: part for part in (usual, fine, masks, dicom, batch)}
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(*sys.argv[1:3], Path(folder))
+    paths = [Path(text).absolute() for text in sys.argv[1:4]]
+    paths[-1].mkdir(exist_ok=True)
+    print(f"{processor()}: the command's time and memory, and the time in Python")
+    for name in sys.argv[4:] or PARTS:
+        PARTS[name](*paths)
