@@ -60,7 +60,7 @@ def _turned(solid: np.ndarray, viewpoint: _Viewpoint) -> np.ndarray:
     """Voxels (z, y, x) along LPS, as (away from the viewer, down, right)."""
     directions = np.array([np.cross(viewpoint.right, viewpoint.down), viewpoint.down, viewpoint.right])
     turned = solid.transpose(2 - np.abs(directions).argmax(1))
-    return np.flip(turned, np.flatnonzero(directions.sum(1) < 0).tolist())
+    return np.flip(turned, tuple(np.flatnonzero(directions.sum(1) < 0).tolist()))
 
 
 def _shading(solid: np.ndarray) -> np.ndarray:

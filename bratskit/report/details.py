@@ -147,7 +147,7 @@ def _sequence_cells(facts: SequenceRecord) -> tuple[str, str, str]:
 
 
 def _maker(run: Run) -> str:
-    if not run.model:
+    if not run.model or not run.device:
         return "The outline was made outside bratskit."
     weights = ", ".join(f"{name} {digest[:12]}" for name, digest in run.weights_sha256.items())
     device = f"{run.device.upper()} ({run.precision})"

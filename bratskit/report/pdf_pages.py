@@ -5,6 +5,7 @@ import json
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import typst
 
@@ -22,8 +23,10 @@ def pdf_of(document: Document) -> bytes:
     with TemporaryDirectory() as folder:
         content = json.dumps(to_plain(document), default=partial(_saved_picture, Path(folder)))
         inputs = {"report": content, "mark": _MARK}
+        # Typst's annotations want the source and the root to be of one type, though a root is never bytes.
+        style: Any = _STYLE.read_bytes()
         try:
-            return typst.compile(_STYLE.read_bytes(), root=folder, sys_inputs=inputs, pdf_standards="a-2b")
+            return typst.compile(style, root=folder, sys_inputs=inputs, pdf_standards="a-2b")
         except typst.TypstError as error:
             # PDF/A refuses a character that no font on this computer has, where a plain PDF would show an empty box.
             raise BratsError(f"No PDF can be made: {error.message}. The HTML report does not depend on it.") from error
