@@ -70,7 +70,7 @@ def plan(widget):
     ui.opacitySlider.setValue(15)
     settle(widget)
     upper = panel(widget, only_tabs=True, down_to=ui.entryCombo)
-    scene = scene_view((upper.height, upper.height), towards=(-1, 0.15, 0.45), zoom=1.9)
+    scene = scene_view((upper.height, upper.height), towards=(-1, 0.15, 0.45), zoom=1.75)
     save(beside(upper, scene), "slicer-plan", 192)
 
 
