@@ -1,7 +1,9 @@
 """How good a network's mask is likely to be, where there is no truth to hold it against."""
 
+import math
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import SimpleITK as sitk
@@ -9,10 +11,29 @@ import SimpleITK as sitk
 from bratskit.segmentation.labels import TUMOR_PARTS, Region
 from bratskit.segmentation.probabilities import probability_array
 from bratskit.segmentation.run import Run
-from bratskit.spatial.geometry import Grid, labels_on
 
-DOUBTFUL_BELOW = 0.8
-_REGION_WORDS = {Region.WHOLE: "whole tumor", Region.CORE: "core", Region.ENHANCING: "enhancing"}
+DOUBTFUL_BELOW = 0.7
+_REGION_WORDS = {Region.WHOLE: "whole tumor", Region.CORE: "core", Region.ENHANCING: "enhancing tumor"}
+_SURE = 0.9
+_POSSIBLE = 0.1
+
+
+class Signs(NamedTuple):
+    """What tells of one region's Dice.
+
+    Attributes:
+        sureness: The log of the voxels that the network is sure of, for each one that it is in doubt about.
+        is_cut_off: Whether the tumor leaves the field of view of most sequences, which the network cannot know. A
+            sequence that is missing or partial needs no sign of its own: the network's doubt has it already.
+    """
+
+    sureness: float
+    is_cut_off: bool
+
+
+# A logistic regression, from `python -m Testing.benchmarks.quality CASES --fit`. docs/cohort.md has its scores.
+_INTERCEPT = 1.07
+_WEIGHTS = (0.85, -1.19)
 
 
 @dataclass(frozen=True)
@@ -32,30 +53,38 @@ class Quality:
 
     @property
     def is_doubtful(self) -> bool:
-        """Whether to check the mask before any number is used."""
-        return self.expected_dice < DOUBTFUL_BELOW
+        """Whether to check the mask before any number is used. Two good regions do not make up for a poor one."""
+        return min(self.by_region.values(), default=0) < DOUBTFUL_BELOW
 
     @property
     def sentence(self) -> str:
         """For the reader."""
         if not self.by_region:
-            return "The network found no tumor. Check the images for one that it missed."
-        listed = [f"{words} {self.by_region[r]:.2f}" for r, words in _REGION_WORDS.items() if r in self.by_region]
-        parts = f" ({', '.join(listed)})" if len(listed) > 1 else ""
-        advice = " That is low, so check the mask closely." if self.is_doubtful else ""
-        return (
-            f"Expected overlap of the network's mask with an expert's (Dice): {self.expected_dice:.2f}{parts}.{advice}"
-        )
+            return "No tumor was outlined. Check the images for one that was missed."
+        parts = {words: self.by_region[region] for region, words in _REGION_WORDS.items() if region in self.by_region}
+        text = f"Expected overlap of the automatic outline with an expert's (Dice): {self.expected_dice:.2f}"
+        if len(parts) > 1:
+            text += f" ({', '.join(f'{words} {dice:.2f}' for words, dice in parts.items())})"
+        if low := [f"the {words}" for words, dice in parts.items() if dice < DOUBTFUL_BELOW]:
+            text += f". Check {'all of it' if len(low) == len(parts) else ' and '.join(low)} closely"
+        return f"{text}."
 
 
-def expected_quality(mask: sitk.Image, probabilities: sitk.Image, run: Run) -> Quality:
-    """Of the mask that the network made of these probabilities."""
-    labels = sitk.GetArrayFromImage(labels_on(mask, Grid.of(probabilities)))
+def signs_of(probabilities: sitk.Image, run: Run) -> dict[Region, Signs]:
+    """For each region that the network's mask holds."""
     parts = probability_array(probabilities)
-    by_region = {}
+    is_cut_off = len(run.cut_by) > len(run.sequences) / 2
+    signs = {}
     for region in Region:
         if run.volumes_ml[region.key]:
             chances = parts[[part in region.value for part in TUMOR_PARTS]].sum(0)
-            inside = region.mask(labels)
-            by_region[region] = float(2 * chances[inside].sum() / (chances.sum() + np.count_nonzero(inside)))
-    return Quality(by_region)
+            sure = np.count_nonzero(chances > _SURE)
+            in_doubt = np.count_nonzero(chances > _POSSIBLE) - sure
+            signs[region] = Signs(math.log((sure + 1) / (in_doubt + 1)), is_cut_off)
+    return signs
+
+
+def expected_quality(signs: dict[Region, Signs]) -> Quality:
+    """The Dice that went with such signs in cases with an expert's mask."""
+    odds = {region: math.exp(_INTERCEPT + math.sumprod(_WEIGHTS, own)) for region, own in signs.items()}
+    return Quality({region: value / (1 + value) for region, value in odds.items()})

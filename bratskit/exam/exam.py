@@ -192,9 +192,9 @@ class Exam:
 
     def quality(self) -> "Quality | None":
         """The Dice to expect of the network's mask, before any edit. None for a mask that was made elsewhere."""
-        from bratskit.analysis.quality import expected_quality
+        from bratskit.analysis.quality import expected_quality, signs_of
 
-        return None if self.probabilities is None else expected_quality(self.original, self.probabilities, self.run)
+        return None if self.probabilities is None else expected_quality(signs_of(self.probabilities, self.run))
 
     def review(self, second_opinion: sitk.Image | None = None) -> "Review":
         """Where the mask is most likely wrong, by the model's probabilities and by another network's, if given."""
