@@ -162,7 +162,7 @@ def _on_skin(on_brain: np.ndarray, target: np.ndarray, scalp: sitk.Image) -> np.
 
 def _merits(path: Assessment, beyond: Iterable[Clearance], candidate: Candidate, target: Target) -> tuple[str, ...]:
     """`beyond` is for the half of the window that lies past the target."""
-    through = f" through the {path.entry_gyrus.display_name} (atlas)" if path.entry_gyrus else ""
+    through = f" through {path.entry_words}" if path.entry_words else ""
     merits = [
         f"{path.length_mm:.0f} mm long{through}, {candidate.angle_degrees:.0f}° from the perpendicular to the skull.",
         f"{candidate.window_mm:.1f} mm of a {WINDOW_MM:.0f} mm window lie in the {target.tissue_name}.",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
+from bratskit.analysis.midline import side_of
 from bratskit.anatomy.brain_map import ATLAS_NOTE, BrainMap, Tissue
 from bratskit.anatomy.distances import Obstacle, PointSet
 from bratskit.anatomy.names import Parcel
@@ -87,6 +88,7 @@ class Assessment:
 
     Attributes:
         entry_gyrus: Where the path enters the brain, by the atlas.
+        entry_side: The hemisphere that it enters: "left" or "right".
         remarks: What is wrong or risky about the route, apart from the clearances.
         note: What was not assessed, and how far the rest can be trusted.
     """
@@ -97,6 +99,7 @@ class Assessment:
     crossings: tuple[Crossing, ...]
     clearances: tuple[Clearance, ...]
     entry_gyrus: Parcel | None
+    entry_side: str | None
     remarks: tuple[str, ...]
     note: str
 
@@ -104,6 +107,12 @@ class Assessment:
     def length_mm(self) -> float:
         """From the entry to the target."""
         return math.dist(self.entry, self.target)
+
+    @property
+    def entry_words(self) -> str | None:
+        """As in "the left precentral gyrus (atlas)". None if the path misses the brain."""
+        place = f"{self.entry_gyrus.display_name} (atlas)" if self.entry_gyrus else "hemisphere"
+        return f"the {self.entry_side} {place}" if self.entry_side else None
 
     @property
     def depth_to_tumor_mm(self) -> float | None:
@@ -123,6 +132,7 @@ class Assessment:
             "length_mm": round(self.length_mm, 1),
             "depth_to_tumor_mm": self.depth_to_tumor_mm,
             "entry_gyrus": self.entry_gyrus.display_name if self.entry_gyrus else None,
+            "entry_side": self.entry_side,
             "crosses": [{"label": run.label.key, "from_mm": run.from_mm, "to_mm": run.to_mm} for run in self.crossings],
             "instrument_radius_mm": self.radius_mm,
             "clearances": to_plain(self.clearances),
@@ -133,7 +143,7 @@ class Assessment:
 
     @classmethod
     def from_json(cls, plain: Mapping[str, Any]) -> "Assessment":
-        """The reverse of `as_json`. Scenes of format 1 have no sources, gyrus or remarks."""
+        """The reverse of `as_json`. Scenes of format 1 have no sources, gyrus, side or remarks."""
         gyri = {parcel.display_name: parcel for parcel in Parcel}
         crossings = [Crossing(Label[run["label"].upper()], run["from_mm"], run["to_mm"]) for run in plain["crosses"]]
         clearances = [from_plain(Clearance, {"source": Source.USER} | fields) for fields in plain["clearances"]]
@@ -144,13 +154,14 @@ class Assessment:
             crossings=tuple(crossings),
             clearances=tuple(clearances),
             entry_gyrus=gyri.get(plain.get("entry_gyrus", "")),
+            entry_side=plain.get("entry_side"),
             remarks=tuple(plain.get("remarks", ())),
             note=plain["note"],
         )
 
     def describe(self) -> list[str]:
         """Lines for a reader, without the note: the path, then what is wrong with it, then what it clears."""
-        through = f", and enters the brain by the {self.entry_gyrus.display_name} (atlas)" if self.entry_gyrus else ""
+        through = f", and enters the brain by {self.entry_words}" if self.entry_words else ""
         lines = [f"The path is {self.length_mm:.1f} mm long{through}.", self._describe_crossings(), *self.remarks]
 
         nearest_first = sorted(self.clearances, key=lambda clearance: clearance.clearance_mm)
@@ -209,6 +220,7 @@ def assess_trajectory(
 
     in_brain = path.points[brain_map.holds(Tissue.BRAIN, path.points)]
     gyrus = Parcel(brain_map.atlas.parcels_at(in_brain[:1])[0]) if brain_map.atlas and len(in_brain) else None
+    side = side_of(brain_map.in_template(in_brain[:1])[:, 0]) if len(in_brain) else None
     return Assessment(
         entry=as_point(entry.round(2)),
         target=as_point(target.round(2)),
@@ -216,6 +228,7 @@ def assess_trajectory(
         crossings=tuple(crossings),
         clearances=clearances_along(path, brain_map, radius_mm, avoid or {}),
         entry_gyrus=gyrus,
+        entry_side=side,
         remarks=remarks_on(path, brain_map),
         note=_note(brain_map),
     )

@@ -116,17 +116,21 @@ def site_facts(site: Site) -> list[tuple[str, str]]:
         ("Gyri (atlas)", ", ".join(gyri)),
         ("Depth", depth_words(site).capitalize()),
         ("Ventricles", "Touched" if site.touches_ventricle else ventricles),
-        ("Areas and tracts (atlas)", distance_words(site)),
+        *_distance_facts(site),
     ]
 
 
-def distance_words(site: Site) -> str:
-    """Every area and tract, nearest first."""
-    distances = []
+def _distance_facts(site: Site) -> list[tuple[str, str]]:
+    """Every area and tract, nearest first, in up to three groups."""
+    groups: dict[str, list[str]] = {}
     for structure, near in site.structures.items():
-        distance = "reached" if near.distance_mm < _REACHED_MM else f"{near.distance_mm:.0f} mm"
-        distances.append(f"{structure_words(site, structure)} {distance}")
-    return ", ".join(distances)
+        words = structure_words(site, structure)
+        if near.distance_mm < _REACHED_MM:
+            groups.setdefault("Reached (atlas)", []).append(words)
+        else:
+            heading = f"Within {_NEAR_MM} mm (atlas)" if near.distance_mm <= _NEAR_MM else "Farther off (atlas)"
+            groups.setdefault(heading, []).append(f"{words} {near.distance_mm:.0f} mm")
+    return [(heading, ", ".join(items)) for heading, items in groups.items()]
 
 
 def _named(lesions: Sequence[Site]) -> list[Site]:

@@ -47,10 +47,12 @@ def biopsy_of(exam: "Exam", brain_map: BrainMap | None = None) -> Biopsy:
 def plan_lines(exam: "Exam") -> list[str]:
     """The trajectory and the margin in words, or why either cannot be worked out. Empty if nothing is planned."""
     lines = []
+    notes = []
     if exam.work.plan:
         try:
             assessment = assess_plan(exam)
-            lines += [*assessment.describe(), assessment.note]
+            lines += assessment.describe()
+            notes.append(assessment.note)
         except BratsError as error:
             lines.append(f"The trajectory could not be assessed. {error}")
     if margin := exam.work.margin:
@@ -61,7 +63,7 @@ def plan_lines(exam: "Exam") -> list[str]:
             )
         except BratsError as error:
             lines.append(str(error))
-    return lines
+    return [*lines, *notes]
 
 
 def _obstacles(exam: "Exam", structures: Iterable[Structure], segment_ids: Collection[str]) -> dict[str, Obstacle]:

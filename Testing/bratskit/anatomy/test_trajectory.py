@@ -83,6 +83,7 @@ def test_a_bad_route_gets_its_remark(assess, entry, target, words):
 def test_a_good_route_gets_none(assess):
     path = assess((-32, 70, 22))
     assert (path.remarks, path.hits) == ((), [])
+    assert "enters the brain by the left frontal pole (atlas)" in path.describe()[0]
     assert "atlases of healthy people" in path.note
     assert "This T1ce shows few" in path.note
 
