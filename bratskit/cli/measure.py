@@ -56,7 +56,7 @@ def _run_many(locations: list[Path], arguments: Namespace) -> int:
         raise BratsError("--targets, --segmentation and the sequences' options apply to one case; give one.")
 
     def measure(case: NamedStudy) -> "Measurements":
-        return _measured(Namespace(**vars(arguments) | {"result": case.location}), f"{case_name(case.location)}: ")
+        return _measured(Namespace(**vars(arguments) | {"result": case.location}), f"{case.name}: ")
 
     cases = [NamedStudy(location, {}) for location in locations]
     outcomes = for_each(cases, "Measuring", measure, width=SIDE_BY_SIDE)
