@@ -16,7 +16,8 @@ from bratskit.study.limits import check_voxel_count
 from bratskit.study.nifti import read_nifti
 
 NIFTI_SUFFIXES = (".nii.gz", ".nii")
-IMAGE_SUFFIXES = (*NIFTI_SUFFIXES, ".nrrd", ".nhdr", ".mha", ".mhd")
+_META_SUFFIXES = (".mha", ".mhd")
+IMAGE_SUFFIXES = (*NIFTI_SUFFIXES, ".nrrd", ".nhdr", *_META_SUFFIXES)
 
 if sys.platform == "win32":
     # ITK hands UTF-8 paths to the C runtime, which reads them in the code page of this locale.
@@ -76,6 +77,8 @@ def _on_disk(file: StudyFile) -> Iterator[Path]:
 
 def _read_with_itk(path: Path, name: str) -> sitk.Image:
     reader = sitk.ImageFileReader()
+    # Left to choose, ITK knows MHA's suffixes only in lower case.
+    reader.SetImageIO("MetaImageIO" if path.suffix.lower() in _META_SUFFIXES else "NrrdImageIO")
     reader.SetFileName(str(path))
     reader.ReadImageInformation()
     check_voxel_count((*reader.GetSize(), reader.GetNumberOfComponents()), name)

@@ -29,6 +29,13 @@ def test_formats_and_paths_with_spaces_and_umlauts(images, tmp_path, pattern):
     assert_same(load_study(write_study(images, tmp_path / "Köpfe 1", pattern)), images)
 
 
+@pytest.mark.parametrize("suffix", [".mha", ".mhd", ".nrrd", ".nii.gz"])
+def test_a_suffix_in_capitals(tiny, tmp_path, suffix):
+    sitk.WriteImage(tiny["flair"], tmp_path / f"flair{suffix}")
+    path = (tmp_path / f"flair{suffix}").rename(tmp_path / f"flair{suffix.upper()}")
+    assert_same(load_study(path), {"flair": tiny["flair"]})
+
+
 def test_2023_names_in_any_case_with_a_mask_and_clutter_beside_them(case, images, tmp_path):
     write_study(
         images | {"seg": case.truth}, tmp_path, "B-{}.nii.gz", {"flair": "t2f", "t1": "t1n", "t1ce": "t1c", "t2": "t2w"}
