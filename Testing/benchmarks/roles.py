@@ -7,23 +7,24 @@ from pathlib import Path
 import bratskit
 from training.cases import find_cases
 
+# For each role, the image that is given in it.
 GIVEN = {
-    "right": ("flair", "t1", "t1ce", "t2"),
-    "T1 and T1ce swapped": ("flair", "t1ce", "t1", "t2"),
-    "FLAIR and T2 swapped": ("t2", "t1", "t1ce", "flair"),
-    "T2 as FLAIR, and no T2": ("t2", "t1", "t1ce"),
-    "T1 twice": ("flair", "t1", "t1", "t2"),
+    "right": {"flair": "flair", "t1": "t1", "t1ce": "t1ce", "t2": "t2"},
+    "T1 and T1ce swapped": {"t1": "t1ce", "t1ce": "t1"},
+    "FLAIR and T2 swapped": {"flair": "t2", "t1ce": "t1ce", "t2": "flair"},
+    "T2 as FLAIR": {"flair": "t2", "t1ce": "t1ce"},
+    "T1 as T2": {"t1ce": "t1ce", "t2": "t1"},
 }
 
 
-def verdict(images, given):
+def verdict(images):
     try:
-        warnings = bratskit.prepare(
-            bratskit.Study(dict(zip(bratskit.Sequence, map(images.get, given), strict=False)))
-        ).warnings
+        prepared = bratskit.prepare(bratskit.Study(images))
     except bratskit.BratsError:
         return "refused"
-    return "warned" if any("Check" in warning for warning in warnings) else "passed"
+    if prepared.left_out:
+        return "left out"
+    return "warned" if any("Check" in warning for warning in prepared.warnings) else "passed"
 
 
 if __name__ == "__main__":
@@ -31,5 +32,5 @@ if __name__ == "__main__":
     for case in find_cases(Path(sys.argv[1])):
         images = case.study().images
         for name, given in GIVEN.items():
-            counts[name][verdict(images, given)] += 1
+            counts[name][verdict({role: images[actual] for role, actual in given.items()})] += 1
     print(*(f"{name}: {dict(count)}" for name, count in counts.items()), sep="\n")
