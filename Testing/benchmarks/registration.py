@@ -41,7 +41,11 @@ class Rescan:
 
 @dataclass(frozen=True)
 class Attempt:
-    """`error_mm` is against the published alignment, and `from_itk_mm` against ITK's fit of the untouched images."""
+    """`error_mm` is against the published alignment.
+
+    Where that is large, ITK fits the untouched images. `from_itk_mm` is our pose's distance from that fit, and
+    `published_off_mm` the published alignment's.
+    """
 
     case: str
     has_skull: bool
@@ -50,6 +54,7 @@ class Attempt:
     refusal: str = ""
     error_mm: float | None = None
     from_itk_mm: float | None = None
+    published_off_mm: float | None = None
 
     @property
     def outcome(self):
@@ -60,7 +65,10 @@ class Attempt:
         if self.error_mm <= CLOSE_MM:
             return f"within {CLOSE_MM} mm"
         band = f"{CLOSE_MM} to {FAR_MM} mm" if self.error_mm <= FAR_MM else f"beyond {FAR_MM} mm"
-        return f"{band}, but within {CLOSE_MM} mm of ITK's fit" if self.from_itk_mm <= CLOSE_MM else band
+        if self.published_off_mm <= CLOSE_MM:
+            return band
+        nearness = "within" if self.from_itk_mm <= CLOSE_MM else "over"
+        return f"{band}, where ITK finds the published alignment off, and {nearness} {CLOSE_MM} mm from ITK's"
 
 
 def planning_points(image):
@@ -83,22 +91,27 @@ def scanned_again(images, random):
     return rescans
 
 
+def detail(image, grid):
+    """The image without its shading, which leads mutual information astray by 10 mm and more in some cases."""
+    voxels = resample(image, grid, pixel_type=sitk.sitkFloat32)
+    return sitk.SmoothingRecursiveGaussian(voxels, 1.0) - sitk.SmoothingRecursiveGaussian(voxels, 4.0)
+
+
 def itk_fit(fixed, moving, brain):
     """Where mutual information, which we do not use, puts an untouched image. The published alignment may be off."""
     grid = brain.grid.with_spacing(2.0)
-    smoothed = [sitk.SmoothingRecursiveGaussian(image, 1.0) for image in (fixed, moving)]
     transform = sitk.Euler3DTransform(grid.corners().mean(0).tolist())
     method = sitk.ImageRegistrationMethod()
     method.SetMetricAsMattesMutualInformation(32)
     method.SetMetricSamplingStrategy(method.RANDOM)
     method.SetMetricSamplingPercentage(0.15, seed=1)
     # The outline is left out, since it is one mask's in all of a published case's images.
-    method.SetMetricFixedMask(sitk.BinaryErode(grid.image(brain.on(grid)), [2, 2, 2]))
+    method.SetMetricFixedMask(sitk.BinaryErode(grid.image(brain.on(grid)), [3, 3, 3]))
     method.SetInterpolator(sitk.sitkLinear)
     method.SetOptimizerAsRegularStepGradientDescent(1.0, 0.01, 100, gradientMagnitudeTolerance=1e-8)
     method.SetOptimizerScales([60.0**2] * 3 + [1] * 3)
     method.SetInitialTransform(transform, inPlace=True)
-    method.Execute(resample(smoothed[0], grid), resample(smoothed[1], grid.with_margin(10).with_spacing(1.5)))
+    method.Execute(detail(fixed, grid), detail(moving, grid.with_margin(10).with_spacing(1.5)))
     return as_pose(transform)
 
 
@@ -114,7 +127,8 @@ def judged(attempt, head, rescan, images):
     if attempt.error_mm <= CLOSE_MM:
         return attempt
     fit = itk_fit(images[Sequence.T1CE], images[attempt.sequence], head.brain)
-    return replace(attempt, from_itk_mm=distance_mm(pose, fit, shown))
+    from_itk_mm = distance_mm(pose, fit, shown)
+    return replace(attempt, from_itk_mm=from_itk_mm, published_off_mm=distance_mm(np.eye(4), fit, shown))
 
 
 def offered(attempt, head, impostor):
