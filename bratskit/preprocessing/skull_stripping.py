@@ -79,7 +79,7 @@ def _stretched(voxels: np.ndarray, axis: int, count: int) -> np.ndarray:
     size = voxels.shape[axis]
     places = ((np.arange(count) + 0.5) * size / count - 0.5).clip(0, size - 1)
     below = places.astype(int)
-    shares = np.expand_dims(places - below, [other for other in range(3) if other != axis]).astype(np.float32)
+    shares = (places - below).astype(np.float32).reshape(-1, *[1] * (2 - axis))
     result = voxels.take(np.minimum(below + 1, size - 1), axis).astype(np.float32, copy=False)
     low = voxels.take(below, axis)
     result -= low

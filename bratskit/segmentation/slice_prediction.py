@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import cc3d
 import numpy as np
 
 from bratskit.inference.runtime import Runtime
@@ -13,6 +14,7 @@ _SCOUT_STEP = 4
 _CANDIDATE_PROBABILITY = 0.2
 _CANDIDATE_MARGIN = 4
 _HALO = 16
+_MAX_CANDIDATES = 16
 # The 2D network is four times as wide as the 3D one.
 _MEMORY_PER_VOXEL = 4
 
@@ -42,20 +44,28 @@ def scout_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.nd
             result = _predict(runtime, network, images, (slab, *context))
             out[:, slab, *area] = result[:, :, *boxes.relative_to(area, context)] * brain[slab, *area]
 
-    def suspect_area(slab: slice) -> Box | None:
-        box = boxes.bounding_box((out[:, slab].sum(0) > _CANDIDATE_PROBABILITY).any(0))
-        return box and boxes.grow(box, _CANDIDATE_MARGIN, plane)
+    def suspect_areas(slab: slice) -> list[Box]:
+        suspect = (out[:, slab].sum(0) > _CANDIDATE_PROBABILITY).any(0)
+        spots = cc3d.statistics(cc3d.connected_components(suspect))["bounding_boxes"][1:]
+        areas = [boxes.grow(spot[:2], _CANDIDATE_MARGIN, plane) for spot in spots]
+        return [boxes.union(areas)] if len(areas) > _MAX_CANDIDATES else boxes.merge_where_cheaper(areas, _HALO)
+
+    def follow(slab: slice, area: Box) -> None:
+        """Tumor that reaches the edge of the area may go on beyond it."""
+        while True:
+            fill(slab, area, _HALO)
+            tumor = np.zeros(plane, bool)
+            tumor[area] = (out[:, slab, *area].sum(0) > 0.5).any(0)
+            found = boxes.bounding_box(tumor)
+            if not found or boxes.union([area, boxes.grow(found, 1, plane)]) == area:
+                return
+            area = boxes.union([area, boxes.grow(found, 2 * _CANDIDATE_MARGIN, plane)])
 
     scouts = range(_SCOUT_STEP // 2, len(brain), _SCOUT_STEP)
     for z in scouts:
         fill(slice(z, z + 1), boxes.bounding_box(brain[z]), _CANDIDATE_MARGIN)
     for below, above in pairwise([-1, *scouts, len(brain)]):
-        between = slice(below + 1, above)
-        area = suspect_area(slice(max(below, 0), above + 1))
-        while area:
-            fill(between, area, _HALO)
-            # Tumor that reaches the edge of the area may go on beyond it.
-            found = boxes.bounding_box((out[:, between].sum(0) > 0.5).any(0))
-            if not found or boxes.union([area, boxes.grow(found, 1, plane)]) == area:
-                break
-            area = boxes.union([area, boxes.grow(found, 2 * _CANDIDATE_MARGIN, plane)])
+        areas = suspect_areas(slice(max(below, 0), above + 1))
+        # The largest goes last, so that where two overlap, the one that saw more has its say.
+        for area in sorted(areas, key=boxes.size_of):
+            follow(slice(below + 1, above), area)
