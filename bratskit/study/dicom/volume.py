@@ -98,7 +98,7 @@ def read_series(series: Series) -> sitk.Image:
     for z, frame in enumerate(frames):
         slices_of[frame.path].append(z)
 
-    planes = {}
+    planes: dict[int, np.ndarray] = {}
     for slices in slices_of.values():
         first = frames[slices[0]]
         try:
