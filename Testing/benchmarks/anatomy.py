@@ -7,6 +7,7 @@ python -m Testing.benchmarks.anatomy templates
 
 import argparse
 import json
+import re
 import subprocess
 from collections import defaultdict
 from pathlib import Path
@@ -59,7 +60,9 @@ def tumor_points(labels, region):
 
 def ants_map(folder, arguments):
     """A function from the patient's points to the template's, and ANTs' times. Its files are kept."""
-    output = arguments.cache / f"{arguments.preset}-{arguments.voxel_mm}" / folder.name
+    # ANTs cannot parse a path with the brackets that some presets have in their names.
+    preset = re.sub(r"\W", "", arguments.preset)
+    output = arguments.cache / f"{preset}-{arguments.voxel_mm}" / folder.name
     if not (output / "seconds.json").exists():
         template = atlas_files._data_file("templates/MNI152_T1_1mm_brain.nii.gz")
         inputs = [template, file_of(folder, "t1"), file_of(folder, "seg")]
