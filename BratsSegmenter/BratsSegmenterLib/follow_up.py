@@ -71,18 +71,19 @@ class FollowUp:
         joined = list(members)
 
         def open_next(results: list[str]) -> None:
-            if not results:
-                self._logic.select(course.cases_of(joined[-1])[-1])
-                done(self.cases)
-                return
             result = Path(results[0])
             subject = study_name(result) if result == folder else f"{study_name(folder)} {result.name}"
 
             def add(exam: Exam) -> None:
+                # The worker reads the next while this one goes into the scene.
+                if results[1:]:
+                    open_next(results[1:])
                 joined.append(exams.add_exam(exam, {}, subject))
                 views.show_only(self._logic.case)
                 course.join(_present(joined))
-                open_next(results[1:])
+                if not results[1:]:
+                    self._logic.select(course.cases_of(joined[-1])[-1])
+                    done(self.cases)
 
             self._logic.worker.submit("open_result", add, folder=str(result), mask=mask)
 

@@ -8,7 +8,9 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
 
 from bratskit.analysis.scores import evaluate
 from bratskit.study.synthetic import synthetic_case
+from BratsSegmenterLib.scene.exams import add_exam
 from BratsSegmenterLib.scene.geometry import add_volume
+from BratsSegmenterLib.scene.views import is_comparing
 
 _PATIENCE_S = 1800
 
@@ -46,6 +48,7 @@ class SegmenterTest(PanelTest):
     def runTest(self) -> None:
         self.setUp()
         self.test_segment_correct_undo_and_plan()
+        self.follow_up_the_result()
 
     def test_segment_correct_undo_and_plan(self) -> None:
         widget = self.segment_synthetic_study()
@@ -59,3 +62,21 @@ class SegmenterTest(PanelTest):
         self.click(widget, widget.plan.ui.sceneButton)
         self.assertEqual(widget.status.messageLabel.text, "")
         self.assertTrue(widget.logic.case.node.GetClosedSurfaceInternalRepresentation("edema").GetNumberOfCells())
+
+    def follow_up_the_result(self) -> None:
+        widget = slicer.util.getModuleWidget("BratsSegmenter")
+        logic = widget.logic
+        logic.case.set_reviewed(True)
+        logic.follow_up.set_date("2024-04-02")
+        earlier = add_exam(logic.exam(), {})
+        logic.follow_up.set_date("2024-01-08", earlier)
+        logic.follow_up.add(earlier)
+        logic.worker.wait()
+        widget.ui.tabs.setCurrentWidget(widget.ui.followupTab)
+        ui = widget.follow_up.ui
+        self.click(widget, ui.updateButton)
+        self.click(widget, ui.compareButton)
+        self.assertEqual(ui.examTable.item(1, 1).text(), "Stable disease")
+        self.assertTrue(is_comparing())
+        self.click(widget, ui.compareButton)
+        self.assertEqual(widget.status.messageLabel.text, "")

@@ -9,6 +9,7 @@ from scipy.spatial import ConvexHull, KDTree
 
 from bratskit.analysis.lesions import TOUCHING, Lesion
 from bratskit.base.choices import Basis
+from bratskit.base.memo import Memo
 from bratskit.segmentation.run import Run
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
@@ -17,6 +18,7 @@ _SAMPLED_POINTS = 1500
 # Two outlines of one brain differ by a few millimetres.
 _OUTLINE_TOLERANCE_MM = 4
 _TOLERATED_SHARE_OUTSIDE = 0.05
+_HULLS = Memo[np.ndarray](128)
 
 
 class Footprint:
@@ -58,15 +60,25 @@ class Coverage:
     """The part of the head that an exam shows: the convex hull of its brain, which bridges any cavity."""
 
     def __init__(self, anatomy: sitk.Image, to_common: np.ndarray) -> None:
-        # The anatomy is 1 where the brain was expected and the image has nothing.
-        shown = ndimage.binary_opening(sitk.GetArrayViewFromImage(anatomy) > 1)
-        outline = np.argwhere(shown & ~ndimage.binary_erosion(shown))[::3, ::-1]
-        self._faces = ConvexHull(Grid.of(anatomy).moved(to_common).points(outline)).equations
+        voxels = sitk.GetArrayViewFromImage(anatomy)
+        grid = Grid.of(anatomy)
+        self._faces = _HULLS.answer((voxels, grid.affine), lambda: _hull(voxels, grid)) @ np.linalg.inv(to_common)
 
     def holds(self, footprint: Footprint) -> bool:
         points = footprint.points[::5]
-        beyond_mm = (points @ self._faces[:, :3].T + self._faces[:, 3]).max(1)
-        return bool(np.mean(beyond_mm > _OUTLINE_TOLERANCE_MM) <= _TOLERATED_SHARE_OUTSIDE)
+        centre = points.mean(0)
+        radius_mm = np.linalg.norm(points - centre, axis=1).max()
+        near = self._faces[self._faces @ [*centre, 1] + radius_mm > _OUTLINE_TOLERANCE_MM]
+        is_outside = (points @ near[:, :3].T + near[:, 3] > _OUTLINE_TOLERANCE_MM).any(1)
+        return bool(is_outside.mean() <= _TOLERATED_SHARE_OUTSIDE)
+
+
+def _hull(anatomy: np.ndarray, grid: Grid) -> np.ndarray:
+    """Its faces (n, 4), each as its outward normal and its offset."""
+    # The anatomy is 1 where the brain was expected and the image has nothing.
+    shown = ndimage.binary_opening(anatomy > 1)
+    outline = np.argwhere(shown & ~ndimage.binary_erosion(shown))[::3, ::-1]
+    return ConvexHull(grid.points(outline)).equations
 
 
 def cutting_sequences(run: Run, basis: Basis) -> list[Sequence]:

@@ -61,7 +61,7 @@ def _visit_record(visit: Visit, timeline: "Timeline") -> dict[str, Any]:
     return {
         "exam": visit.index + 1,
         "date": to_plain(visit.exam.date),
-        "reviewed": visit.exam.reviewed,
+        "reviewed": visit.sighting.is_reviewed,
         "basis": visit.basis,
         "baseline": visit.standing.baseline + 1,
         "baseline_because": visit.standing.start,

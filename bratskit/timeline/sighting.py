@@ -22,6 +22,7 @@ class Sighting:
     def __init__(self, exam: Exam, name: str, to_common: np.ndarray, plane: Plane) -> None:
         self.exam = exam
         self.name = name
+        self.is_reviewed = exam.reviewed
         self.to_common = to_common
         self.survey = Survey(exam.labels, exam.context, replace(exam.work.measuring, plane=plane))
         self._footprints: dict[Basis, list[Footprint]] = {}

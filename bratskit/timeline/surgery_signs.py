@@ -33,7 +33,7 @@ def sign_of_surgery(earlier: Sighting, later: Sighting, kind: Basis) -> str | No
     """What suggests a resection between two exams that both show the disease, as a clause."""
     grid = Grid.of(earlier.exam.anatomy)
     matrix = later.matrix_to(earlier)
-    labels_before = sitk.GetArrayFromImage(labels_on(earlier.exam.labels, grid))
+    labels_before = sitk.GetArrayFromImage(labels_on(earlier.survey.grid.image(earlier.survey.labels), grid))
     labels_after = sitk.GetArrayFromImage(labels_on(later.survey.grid.moved(matrix).image(later.survey.labels), grid))
     region = Region.ENHANCING if kind is Basis.ENHANCING else Region.WHOLE
     tumor = region.mask(labels_before)

@@ -124,7 +124,7 @@ def _judged(compared: Sequence[Visit]) -> Visit:
     outcome = leading.by_diameters if leading.has_targets else leading.by_volume
     return replace(
         visit,
-        verdict=verdict if all(each.exam.reviewed for each in compared) else UNREVIEWED,
+        verdict=verdict if all(each.sighting.is_reviewed for each in compared) else UNREVIEWED,
         judgements=tuple(judgements),
         nadir=compared[outcome.nadir].index,
         growth=_growth(compared[-2], visit, leading.kind),
