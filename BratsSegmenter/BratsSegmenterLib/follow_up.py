@@ -21,13 +21,12 @@ import slicer
 from bratskit.base.choices import Basis
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
-from bratskit.study.folders import study_name
 from bratskit.timeline.overview import Overview
 from bratskit.timeline.resection import ExtentOfResection
 from bratskit.timeline.timeline import Day, Timeline, as_day, as_days
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.retry import Retry
-from BratsSegmenterLib.scene import cavity, comparison, course, exams, measuring, views
+from BratsSegmenterLib.scene import cavity, comparison, course, exams, measuring, names, views
 from BratsSegmenterLib.scene.case import Case
 
 if TYPE_CHECKING:
@@ -72,7 +71,9 @@ class FollowUp:
 
         def open_next(results: list[str]) -> None:
             result = Path(results[0])
-            subject = study_name(result) if result == folder else f"{study_name(folder)} {result.name}"
+            subject = (
+                names.folder_subject(result) if result == folder else f"{names.folder_subject(folder)} {result.name}"
+            )
 
             def add(exam: Exam) -> None:
                 # The worker reads the next while this one goes into the scene.

@@ -22,7 +22,6 @@ from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
 from bratskit.report.reading import Impression
-from bratskit.study.folders import study_name
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
@@ -33,7 +32,7 @@ from BratsSegmenterLib.follow_up import FollowUp
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.planner import Planner
 from BratsSegmenterLib.retry import Retry
-from BratsSegmenterLib.scene import course, exams, inputs, nodes, segments, signing, views
+from BratsSegmenterLib.scene import course, exams, inputs, names, nodes, segments, signing, views
 from BratsSegmenterLib.scene.case import SECOND_OPINION, Case
 from BratsSegmenterLib.scene.geometry import Node, grid_of, to_world
 from BratsSegmenterLib.scene.upgrade import upgrade
@@ -149,7 +148,7 @@ class SegmenterLogic:
         """Read a folder or zip as `bratskit segment` does, add its sequences to the scene and choose them."""
 
         def add(study: LoadedStudy) -> None:
-            volumes = inputs.add_study(study, study_name(Path(location)))
+            volumes = inputs.add_study(study, names.folder_subject(location))
             for sequence in Sequence:
                 self.choose(sequence, volumes.get(sequence))
             views.show_sequences(volumes)
@@ -225,7 +224,7 @@ class SegmenterLogic:
 
     def open_result(self, folder: str | Path, done: Done = _ignore, mask: str | None = None) -> None:
         def add(exam: Exam) -> None:
-            done(self._show(exams.add_exam(exam, {}, study_name(Path(folder)))))
+            done(self._show(exams.add_exam(exam, {}, names.folder_subject(folder))))
 
         self.retry = Retry(partial(self.open_result, folder, done), ("mask",))
         self.worker.submit("open_result", add, folder=str(folder), mask=mask)

@@ -54,7 +54,7 @@ class FollowUpPanel(Panel):
         on(ui.noSurgeryBox.toggled, lambda: follow_up.mark(no_other_surgery=ui.noSurgeryBox.checked))
         on(ui.courseBasisCombo.activated, lambda: follow_up.set_basis(ui.courseBasisCombo.currentData))
         on(ui.updateButton.clicked, follow_up.update, needs_worker=True)
-        ui.compareButton.toggled.connect(self.host.request_refresh)
+        on(ui.compareButton.toggled, self.host.request_refresh)
         on(ui.otherExamCombo.activated, lambda: ui.compareButton.setChecked(True))
         on(ui.findCavityButton.clicked, self._find_cavity)
         on(ui.acceptCavityButton.clicked, lambda: follow_up.accept_cavity(self._accepted, self.save_for_undo))

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from itertools import count
+from pathlib import Path
 
 import slicer
 
@@ -25,6 +26,12 @@ def numbered_subject(age_years: float | None) -> str:
     taken = {subject.partition(" (")[0] for subject in known}
     name = next(name for number in count(1) if (name := f"Study {number}") not in taken)
     return f"{name} ({age_years:.0f} y)" if age_years else name
+
+
+def folder_subject(location: str | Path) -> str:
+    """The name of a folder or zip, or of the folder that another file lies in."""
+    path = Path(location).resolve()
+    return path.parent.name if path.is_file() and path.suffix != ".zip" else path.name.removesuffix(".zip")
 
 
 def subject_of(volumes: Iterable[Node]) -> str | None:
