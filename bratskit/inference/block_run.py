@@ -112,4 +112,5 @@ def _touches(cells: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray
     sums = np.pad(cells.cumsum(0).cumsum(1).cumsum(2), (1, 0))
     ends = np.clip([low // CELL, -(-high // CELL)], 0, cells.shape)
     corners = product((0, 1), repeat=3)
-    return sum((-1) ** sum(corner) * sums[*ends[corner, :, _SPACE]] for corner in corners) != 0
+    signed = [(-1) ** sum(corner) * sums[*ends[corner, :, _SPACE]] for corner in corners]
+    return np.sum(signed, axis=0) != 0

@@ -16,7 +16,9 @@ from bratskit.inference.graph import NORM_EPSILON, Layer, Op, evaluate
 _CONVERTER = "openvino.tools.ovc"
 sys.modules.setdefault(_CONVERTER, None)  # type: ignore[arg-type]
 import openvino as ov  # noqa: E402
-from openvino import opset13 as ops  # noqa: E402
+from openvino import opset13  # noqa: E402
+
+ops = opset13
 
 if sys.modules[_CONVERTER] is None:
     del sys.modules[_CONVERTER]

@@ -60,8 +60,8 @@ def measure_ranges(weights: Weights, cases: list[Case]) -> MeasuredRanges:
     integers = IntegerRuntime(weights.parameters, ranges)
     fast = np.concatenate([integers.run({network.images: x}, network.logits[:1])[0].argmax(1).ravel() for x in samples])
     exact = np.concatenate(labels)
-    tumor = np.count_nonzero((fast > 0) | (exact > 0))
-    return MeasuredRanges(ranges, np.count_nonzero((fast == exact) & (exact > 0)) / max(tumor, 1))
+    is_same = (fast == exact)[(fast > 0) | (exact > 0)]
+    return MeasuredRanges(ranges, float(is_same.mean()) if is_same.size else 0)
 
 
 def _range(layer: Layer, extremes: list[np.ndarray]) -> np.ndarray:
