@@ -6,9 +6,12 @@ import pytest
 import SimpleITK as sitk
 
 from bratskit import BratsError
+from bratskit.base.choices import Model
 from bratskit.formats.seg_nrrd import write_seg_nrrd
+from bratskit.segmentation.weights import shipped_weights
+from Testing.support.data import DATA, needs_data
 from Testing.support.studies import agreement, array, write_study
-from training.cases import Case, find_cases
+from training.cases import Case, find_cases, patient_of
 from training.segmentation.cache import cache_cases
 from training.segmentation.recipe import load_recipe
 from training.splits import split_cases
@@ -74,3 +77,11 @@ def test_a_misspelt_recipe_key_is_named(small_recipe):
     path.write_text("epoch = 3\n" + path.read_text())
     with pytest.raises(BratsError, match="'epoch'"):
         load_recipe(str(path))
+
+
+@needs_data
+@pytest.mark.parametrize("model", [Model.UNET3D, Model.UNET2D])
+def test_the_shipped_weights_list_their_cases_and_none_is_a_test_patient(model):
+    seen = set(map(patient_of, shipped_weights(model).seen_cases))
+    assert patient_of("Brats18_CBICA_APY_1") in seen
+    assert not seen & {patient_of(path.stem) for path in DATA.glob("*dev/*.npz")}

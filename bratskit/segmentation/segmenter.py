@@ -25,6 +25,7 @@ from bratskit.segmentation.result import Segmentation
 from bratskit.segmentation.result_grid import result_grid, result_image
 from bratskit.segmentation.weights import Weights, load_weights, shipped_weights
 from bratskit.spatial import boxes
+from bratskit.study.sequences import Sequence
 from bratskit.study.study import Location, Study
 
 # This much enhancing tumor shows that contrast was given. The networks find specks of it in a plain T1 too.
@@ -111,6 +112,8 @@ class Segmenter:
         """
         clock = clock or StageClock()
         prepared = study if isinstance(study, PreparedStudy) else self.prepare(study, clock)
+        if not all(weights.spec.reads_lone_t1ce for weights in self.weights):
+            _require_flair_or_the_other_three(prepared)
         if self._bias_correction:
             prepared = prepared.with_bias_corrected()
         with clock(Stage.NETWORK):
@@ -172,6 +175,16 @@ class Segmenter:
         inside = boxes.whole(prepared.grid.shape)
         first, *rest = (predict(images)[:, *inside] for predict, images in zip(loading.result(), inputs, strict=True))
         return sum(rest, first) / (1 + len(rest)) if rest else first
+
+
+def _require_flair_or_the_other_three(prepared: PreparedStudy) -> None:
+    """With less, a network that was not fitted for it misses most of the core: its Dice falls from .86 to .29."""
+    missing = prepared.study.missing
+    if Sequence.FLAIR not in missing or len(missing) == 1:
+        return
+    reason = prepared.left_out.get(Sequence.FLAIR)
+    cause = f"The FLAIR was left out: it {reason}" if reason else "The study has no FLAIR"
+    raise BratsError(f"{cause}. These weights need a FLAIR, or else all of T1, T1ce and T2.")
 
 
 def _enhancing_ml(probabilities: np.ndarray, prepared: PreparedStudy) -> float:

@@ -35,7 +35,10 @@ _CONTRACT = {
 
 @dataclass(frozen=True)
 class NetworkSpec:
-    """A network and the preprocessing that it expects. One that `takes_clicks` mends a mask, and makes none."""
+    """A network and the preprocessing that it expects.
+
+    One that `takes_clicks` mends a mask, and makes none. One that `reads_lone_t1ce` was fitted on such studies too.
+    """
 
     architecture: Model
     widths: tuple[int, ...]
@@ -43,6 +46,7 @@ class NetworkSpec:
     deep_supervision: bool = False
     bias_correction: bool = False
     takes_clicks: bool = False
+    reads_lone_t1ce: bool = False
 
     def __post_init__(self) -> None:
         if self.architecture is Model.ENSEMBLE or len(self.widths) not in _LEVELS:
@@ -131,6 +135,7 @@ def _read_header(path: Path, metadata: dict[str, str]) -> tuple[NetworkSpec, tup
             bool(header["deep_supervision"]),
             bool(header["bias_correction"]),
             bool(header.get("takes_clicks")),
+            bool(header.get("reads_lone_t1ce")),
         )
         return spec, tuple(str(name) for name in header.get("seen_cases", ()))
     except (KeyError, TypeError, ValueError) as error:

@@ -28,7 +28,7 @@ class DicomOrigin:
 
 @dataclass(frozen=True)
 class Study:
-    """The sequences of one exam, each on its own grid. Any set with a T1ce or a FLAIR will do.
+    """The sequences of one exam, each on its own grid. It holds a T1ce or a FLAIR, and may lack the rest.
 
     Args:
         images: Each sequence's volume, by its name: "flair", "t1", "t1ce" or "t2".

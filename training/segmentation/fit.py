@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -74,7 +74,7 @@ class Run:
 def fit(run: Run, name: str = WEIGHTS) -> Path | None:
     """Fit, or go on from the folder's checkpoint. Returns the weights file, or None in all processes but the first."""
     recipe = run.recipe
-    if run.start and run.start.spec != recipe.network:
+    if run.start and replace(run.start.spec, reads_lone_t1ce=recipe.network.reads_lone_t1ce) != recipe.network:
         raise BratsError("The starting weights are not of the recipe's network and preprocessing.")
     with _joined(run.device) as process:
         _claim_folder(run, process)

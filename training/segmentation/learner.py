@@ -1,9 +1,7 @@
 """A network with its optimiser: one step at a time, and saved or restored without pickle."""
 
-import ctypes
 import json
 import math
-import platform
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +13,7 @@ from torch import Tensor, fx, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from bratskit.base.files import staged_file
+from bratskit.base.memory import keep_freed_memory
 from bratskit.inference.torch_runtime import GraphModule, channels_last
 from bratskit.segmentation.architectures import UNet
 from bratskit.segmentation.weights import Weights, save_weights
@@ -22,8 +21,6 @@ from training.segmentation.batches import Batch
 from training.segmentation.losses import Loss
 from training.segmentation.recipe import Recipe
 
-_M_TRIM_THRESHOLD = -1
-_M_MMAP_MAX = -4
 _WARM_UP = 0.03
 _FINAL_RATE = 0.02
 _MAX_GRADIENT_NORM = 2.0
@@ -39,14 +36,6 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
 def _can_compile(device: torch.device) -> bool:
     """Compiling fuses the normalisations and the loss, which otherwise take longer than the convolutions."""
     return device.type == "cuda" and bool(find_spec("triton")) and torch.cuda.get_device_capability(device) >= (8, 0)
-
-
-def _keep_freed_memory() -> None:
-    """Every step allocates its activations afresh, and glibc would have the kernel zero each of them again."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL("libc.so.6")
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 class _Logits(nn.Module):
@@ -88,7 +77,7 @@ class Learner:
         self._average: dict[str, Tensor] = {}
         self._averaged = 0
         if device.type == "cpu":
-            _keep_freed_memory()
+            keep_freed_memory()
         self.module = GraphModule(recipe.network.network.logits).train(not recipe.frozen_statistics)
         if start:
             state = {key: torch.tensor(array) for key, array in start.parameters.items()}

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -12,7 +13,7 @@ from bratskit.inference import devices
 from bratskit.inference.torch_runtime import TorchRuntime
 from bratskit.preprocessing.network_input import network_input
 from bratskit.segmentation.postprocessing import clean_labels
-from bratskit.segmentation.weights import shipped_weights
+from bratskit.segmentation.weights import save_weights, shipped_weights
 from bratskit.spatial.geometry import Grid, resample
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.data import REAL_CASE, needs_data
@@ -93,6 +94,20 @@ def test_any_three_sequences_run_and_say_which_is_missing(segmenter, case, image
     assert result.summary()["missing_sequences"] == [missing]
     assert f"no {missing.upper()}:" in result.warnings[0]
     assert bratskit.evaluate(result.labels, case.truth)[bratskit.Region.CORE].dice > 0.8
+
+
+@pytest.mark.parametrize("given", [["t1ce"], ["t1ce", "t2"]])
+def test_too_few_sequences_for_the_weights_are_refused(segmenter, images, given):
+    with pytest.raises(bratskit.BratsError, match="has no FLAIR"):
+        segmenter.segment(Study({sequence: images[sequence] for sequence in given}))
+
+
+def test_weights_that_read_a_lone_t1ce_take_one_and_give_no_edema(images, tmp_path):
+    shipped = shipped_weights(Model.UNET3D)
+    save_weights(tmp_path / "own", replace(shipped.spec, reads_lone_t1ce=True), shipped.parameters, (), shipped.ranges)
+    result = bratskit.segment(Study({"t1ce": images["t1ce"]}), device="cpu", weights=tmp_path / "own")
+    assert result.segments == (Label.NECROSIS, Label.ENHANCING)
+    assert Label.EDEMA not in array(result.labels)
 
 
 def test_without_t1ce_the_tumor_is_one_segment_on_the_t1s_grid(segmenter, case, images):
