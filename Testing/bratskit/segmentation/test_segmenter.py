@@ -104,7 +104,7 @@ def test_too_few_sequences_for_the_weights_are_refused(segmenter, images, given)
 
 def test_weights_that_read_a_lone_t1ce_take_one_and_give_no_edema(images, tmp_path):
     shipped = shipped_weights(Model.UNET3D)
-    save_weights(tmp_path / "own", replace(shipped.spec, reads_lone_t1ce=True), shipped.parameters, (), shipped.ranges)
+    save_weights(tmp_path / "own", replace(shipped.spec, reads_lone_t1ce=True), shipped.parameters)
     result = bratskit.segment(Study({"t1ce": images["t1ce"]}), device="cpu", weights=tmp_path / "own")
     assert result.segments == (Label.NECROSIS, Label.ENHANCING)
     assert Label.EDEMA not in array(result.labels)
