@@ -137,5 +137,5 @@ def _mostly_within(pools: np.ndarray, tumor: np.ndarray) -> np.ndarray:
     sizes = np.bincount(components.ravel(), minlength=count + 1)
     inside = np.bincount(components[tumor], minlength=count + 1)
     # A wide resection takes more than the tumor, and then holds most of it.
-    is_kept = inside >= _LEAST_SHARE_IN_TUMOR * np.minimum(sizes, max(1, np.count_nonzero(tumor)))
+    is_kept = inside >= _LEAST_SHARE_IN_TUMOR * np.minimum(sizes, max(1, int(tumor.sum())))
     return pools & is_kept[components]

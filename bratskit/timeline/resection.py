@@ -47,7 +47,7 @@ class ResectClass(StrEnum):
     BIOPSY = "4"
 
     @property
-    def title(self) -> str:
+    def in_words(self) -> str:
         return f"{self} ({self.name.lower().replace('_', ' ')})"
 
 
@@ -128,7 +128,7 @@ class ExtentOfResection:
         if not any(parts.values()):
             parts = {"Whole tumor": self.whole}
         lines = [part.in_words(name) for name, part in parts.items() if part]
-        return [*lines, f"RANO resect class {self.resect_class.title}."] if self.resect_class else lines
+        return [*lines, f"RANO resect class {self.resect_class.in_words}."] if self.resect_class else lines
 
     def as_json(self) -> dict[str, Any]:
         def record(part: Residue | None) -> dict[str, float | None] | None:
@@ -157,7 +157,7 @@ def assess_resection(before: Exam, after: Exam) -> ExtentOfResection:
         after: The first one after it. Its aligned images show the cavity and any blood.
 
     Example:
-        >>> bratskit.assess_resection(exam, exam).resect_class.title
+        >>> bratskit.assess_resection(exam, exam).resect_class.in_words
         '4 (biopsy)'
     """
     if before.date and after.date and before.date > after.date:
