@@ -76,7 +76,7 @@ def test_a_readers_work_comes_back_from_a_folder_and_a_scene_with_the_same_numbe
     click(widget, widget.segment.ui.applyButton)
     do_a_readers_work(widget)
     shown = on_show(widget)
-    assert shown["lesions"][0][0].startswith("1. 20.0 x")
+    assert shown["lesions"][0][0].startswith("1. 20.0 \N{MULTIPLICATION SIGN}")
     assert "long diameter set by hand" in shown["lesions"][0][0]
     assert "'Segment_4' (0.1 mL)" in shown["notes"][1]
     assert "4.5 mm from “vessel”" in shown["plan"][0]
@@ -114,8 +114,9 @@ def test_a_readers_work_comes_back_from_a_folder_and_a_scene_with_the_same_numbe
 def test_a_scene_of_format_1_opens_whole(widget):
     assert slicer.mrmlScene.ReadFromMRB(str(Path(__file__).with_name("scene-format-1.mrb")), True)
     shown = on_show(widget)
-    assert list(shown["volumes"].values()) == [1.226, 17.136, 6.502, 7.728, 24.864]
-    assert shown["lesions"][0][0].startswith("1. 20.0 x 21.4 mm")
+    assert list(shown["volumes"].values()) == [1.2, 17.1, 6.5, 7.7, 24.9]
+    assert list(widget.logic.exam().volumes_ml.values()) == [1.226, 17.136, 6.502, 7.728, 24.864]
+    assert shown["lesions"][0][0].startswith("1. 20.0 \N{MULTIPLICATION SIGN} 21.4 mm")
     assert "428 mm²" in shown["measuring"][1]
     assert "4.5 mm from “vessel”, at a depth of 20 mm" in shown["plan"][0]
     assert (shown["plan"][1:], shown["margin"], shown["patient"][0]) == ((True, 1.5), ("core", 7), 59)
@@ -140,9 +141,9 @@ def test_renaming_a_segment_changes_what_it_counts_as_and_the_panel_says_so(exam
     click(widget, widget.segment.ui.openResultButton, pick=saved_result)
     necrosis = widget.logic.case.node.GetSegmentation().GetSegment("necrosis")
     necrosis.SetName("Resection cavity")
-    assert on_show(widget)["volumes"]["Cavity"] == exam.volumes_ml["necrosis"]
+    assert on_show(widget)["volumes"]["Cavity"] == pytest.approx(exam.volumes_ml["necrosis"], abs=0.051)
     necrosis.SetName("Haemorrhage")
-    assert on_show(widget)["volumes"]["Tumor core"] == exam.volumes_ml["enhancing"]
+    assert on_show(widget)["volumes"]["Tumor core"] == pytest.approx(exam.volumes_ml["enhancing"], abs=0.051)
     assert "not counted as tumor: 'Haemorrhage'" in widget.ui.segmentsLabel.text
     necrosis.SetName("centre")
     assert on_show(widget)["notes"][1] == "'centre' is counted as necrosis."

@@ -183,7 +183,8 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, tmp_path):
     settle(widget)
     assert np.array_equal(voxels(), edited)
     assert agreement(widget.logic.exam().original, clean.labels) == 1
-    assert (widget.segment.ui.deviceCombo.currentData, widget.segment.ui.t2Selector.currentText) == ("cpu", "T2")
+    assert widget.segment.ui.deviceCombo.currentData == "cpu"
+    assert widget.segment.ui.t2Selector.currentText == "Study 1 (59 y) T2"
     assert widget.ui.reviewedBox.checked
     assert widget.measure.ui.lesionList.item(0).text().startswith("1. 20.0 \N{MULTIPLICATION SIGN}")
     show_tab(widget, "plan")
