@@ -51,9 +51,9 @@ def test_a_plain_t1_given_as_the_t1ce_says_nothing_of_enhancement(segmenter, ima
     assert result.prepared.left_out == {"t1ce": "shows no contrast agent, and served as the T1"}
 
 
-def test_a_plain_t1_alone_is_refused(segmenter, images):
+def test_a_plain_t1_alone_is_refused(images):
     with pytest.raises(BratsError, match="shows no contrast agent"):
-        segmenter.segment(Study({"t1ce": images["t1"]}))
+        prepare(Study({"t1ce": images["t1"]}))
 
 
 @pytest.mark.parametrize(

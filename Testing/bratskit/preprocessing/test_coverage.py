@@ -6,6 +6,7 @@ import SimpleITK as sitk
 
 import bratskit
 from bratskit import Study, prepare
+from bratskit.preprocessing.cuts import sequences_that_cut
 from bratskit.preprocessing.network_input import network_input
 from bratskit.preprocessing.normalisation import Normalisation
 from bratskit.spatial.geometry import Grid
@@ -53,6 +54,17 @@ def test_a_cut_far_from_the_tumor_withholds_nothing(segmenter, images, clean):
     assert result.cut_by == ()
     assert Grid.of(result.labels).matches(Grid.of(images["t1ce"][:, :, BELOW_TUMOR:]))
     assert whole_dice(result.labels, clean.labels) > 0.95
+
+
+def test_a_speck_at_the_edge_is_no_cut_unless_it_is_all_the_tumor(images):
+    prepared = prepare(Study({sequence: image[:, :, BELOW_TUMOR:] for sequence, image in images.items()}))
+    tumor = np.zeros(prepared.grid.shape, bool)
+    tumor[:4, 50:55, 40:45] = True
+    assert sequences_that_cut(tumor, prepared) == tuple(images)
+    tumor[20:50, 40:70, 30:60] = True
+    assert sequences_that_cut(tumor, prepared) == ()
+    tumor[:4, 50:60, 40:50] = True
+    assert sequences_that_cut(tumor, prepared) == tuple(images)
 
 
 @pytest.mark.parametrize("cut", [lambda image, end: image[:, :, :end], emptied_above], ids=["cropped", "emptied"])
