@@ -101,5 +101,5 @@ def locate(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion] = 
     region, site = main_site(brain_map, labels)
     whole = unenhancing_site(brain_map, labels) if region is Region.CORE else None
     return TumorLocation(
-        region, site, whole, lesion_sites(brain_map, lesions), atlas.midline_shift_mm, atlas.correlation
+        region, site, whole, lesion_sites(brain_map, labels, lesions), atlas.midline_shift_mm, atlas.correlation
     )

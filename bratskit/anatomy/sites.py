@@ -31,6 +31,8 @@ _LEAST_CROSSING_ML = 0.2
 _LEAST_CROSSING_SHARE = 0.1
 # From a voxel's centre, and across the blurred voxel that belongs to neither the tumor nor the fluid.
 _TOUCHING_MM = 2.0
+# Within a tumor the fitted midline is only a guess, and about this far off.
+_SIDE_IN_DOUBT_MM = 4.0
 _MOST_SAMPLES = 30_000
 
 
@@ -112,7 +114,7 @@ def main_site(brain_map: BrainMap, labels: sitk.Image) -> tuple[Region, Site]:
     grid = Grid.of(labels).cropped(box)
     has_core = np.count_nonzero(Region.CORE.mask(voxels[box])) * grid.voxel_ml >= _LEAST_CORE_ML
     region = Region.CORE if has_core else Region.WHOLE
-    return region, _site_of(brain_map, region.mask(voxels[box]), grid)
+    return region, _site_of(brain_map, labels, region.mask(voxels[box]), grid)
 
 
 def unenhancing_site(brain_map: BrainMap, labels: sitk.Image) -> Site | None:
@@ -122,15 +124,16 @@ def unenhancing_site(brain_map: BrainMap, labels: sitk.Image) -> Site | None:
     grid = Grid.of(labels).cropped(box)
     if np.count_nonzero(Region.ENHANCING.mask(voxels)) * grid.voxel_ml >= _LEAST_ENHANCING_ML:
         return None
-    return _site_of(brain_map, Region.WHOLE.mask(voxels), grid)
+    return _site_of(brain_map, labels, Region.WHOLE.mask(voxels), grid)
 
 
-def lesion_sites(brain_map: BrainMap, lesions: Sequence[Lesion]) -> tuple[Site, ...]:
+def lesion_sites(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion]) -> tuple[Site, ...]:
     """The site of each lesion."""
-    return tuple(replace(_site_of(brain_map, each.labels > 0, each.grid), basis=each.basis) for each in lesions)
+    return tuple(replace(_site_of(brain_map, labels, each.labels > 0, each.grid), basis=each.basis) for each in lesions)
 
 
-def _site_of(brain_map: BrainMap, inside: np.ndarray, grid: Grid) -> Site:
+def _site_of(brain_map: BrainMap, labels: sitk.Image, inside: np.ndarray, grid: Grid) -> Site:
+    """The site of `inside`, which lies on `grid` and is a part of the tumor in `labels`."""
     indices = np.argwhere(inside)[:, ::-1]
     volume_ml = len(indices) * grid.voxel_ml
     sample = indices[:: 1 + len(indices) // _MOST_SAMPLES]
@@ -158,11 +161,12 @@ def _site_of(brain_map: BrainMap, inside: np.ndarray, grid: Grid) -> Site:
     pieces, _ = ndimage.label(inside, TOUCHING)
     ventricles = brain_map.tissue_obstacles.get(Tissue.VENTRICLES)
     depth_mm, _ = surface.nearest(brain_map.outside)
+    is_on_midline = np.median(np.abs(leftward_mm)) < _SIDE_IN_DOUBT_MM
     return Site(
         volume_ml=volume_ml,
         centre=points.mean(0),
         centre_in_template=in_template.mean(0),
-        side=side_of(leftward_mm),
+        side=_side_of_tumor_around(brain_map, labels, points) if is_on_midline else side_of(leftward_mm),
         lobes=dict(sorted(lobes.items(), key=lambda item: -item[1])),
         gyri={parcel: share for parcel, share in parcels.items() if share >= _LEAST_GYRUS_SHARE},
         depth_mm=max(0.0, depth_mm - float(grid.spacing.min()) / 2),
@@ -170,6 +174,16 @@ def _site_of(brain_map: BrainMap, inside: np.ndarray, grid: Grid) -> Site:
         ventricle_distance_mm=round(surface.nearest(ventricles)[0], 1) if ventricles else None,
         structures=dict(sorted(structures.items(), key=lambda item: item[1].distance_mm)),
     )
+
+
+def _side_of_tumor_around(brain_map: BrainMap, labels: sitk.Image, points: np.ndarray) -> str:
+    """A nodule at the inner edge of a large tumor has that tumor's side, even where it pushes the midline over."""
+    box = tumor_box(labels)
+    grid = Grid.of(labels).cropped(box)
+    pieces, _ = ndimage.label(Region.WHOLE.mask(sitk.GetArrayViewFromImage(labels)[box]), TOUCHING)
+    indices = np.argwhere(np.isin(pieces, grid.values_at(pieces, points)) & (pieces > 0))[:, ::-1]
+    sample = indices[:: 1 + len(indices) // _MOST_SAMPLES]
+    return side_of(brain_map.in_template(grid.points(sample))[:, 0])
 
 
 def _shares(values: np.ndarray) -> dict[Parcel, float]:

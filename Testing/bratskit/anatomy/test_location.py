@@ -63,6 +63,15 @@ def test_a_butterfly_crosses_the_midline_but_two_lesions_do_not(brain_map):
     assert apart.sentence.startswith("Multifocal tumor in the left frontal and right parietal regions, whose core")
 
 
+def test_a_nodule_on_the_midline_has_the_side_of_the_tumor_around_it(brain_map):
+    mass = tumor_labels(((-17, -18, 8), 17)) > 0
+    nodule = tumor_labels(((1, -18, 8), 2)) > 0
+    labels = sitk.Maximum(mass * Label.EDEMA.value, nodule * Label.ENHANCING.value)
+    location = locate(brain_map, labels, measure(labels, basis="enhancing").lesions)
+    assert (location.region.key, location.site.side, location.lesions[0].side) == ("core", "left", "left")
+    assert locate(brain_map, nodule * Label.ENHANCING.value).site.side == "both"
+
+
 def test_a_small_lesion_elsewhere_does_not_take_over_the_sentence(brain_map):
     labels = tumor_labels(((-56, -22, -18), 12), ((12, -18, 8), 8))
     location = locate(brain_map, labels, measure(labels).lesions)
