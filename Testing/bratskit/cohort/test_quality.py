@@ -1,15 +1,18 @@
-"""The expected Dice, on probabilities that are made by hand."""
+"""The expected Dice, on probabilities that are made by hand and on a hard real case."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import bratskit
 from bratskit import Region, Sequence
 from bratskit.analysis.quality import Quality
 from bratskit.cohort.row import Status, status_of
 from bratskit.segmentation.probabilities import probability_image
 from bratskit.spatial.geometry import Grid
+from Testing.support.data import DATA, needs_data, unpacked
+from training.cases import find_cases
 
 
 def with_cubes(exam, edema, core):
@@ -60,3 +63,13 @@ def test_an_empty_mask_comes_first_and_one_from_elsewhere_has_no_quality(exam):
     empty = replace(exam, run=replace(exam.run, volumes_ml=dict.fromkeys(exam.run.volumes_ml, 0.0))).quality()
     assert (empty.expected_dice, empty.is_doubtful) == (0, True)
     assert replace(exam, probabilities=None).quality() is None
+
+
+@needs_data
+def test_a_real_case_whose_core_is_hard_is_marked_just_if_its_mask_is_poor(segmenter, tmp_path):
+    unpacked([DATA / "dev" / "Brats18_TCIA01_425_1.npz"], tmp_path)
+    (case,) = find_cases(tmp_path)
+    exam = bratskit.Exam.from_segmentation(segmenter.segment(case.study()), keep_aligned=False)
+    true_dice = bratskit.evaluate(exam.labels, case.truth())[Region.CORE].dice
+    assert exam.quality().by_region[Region.CORE] == pytest.approx(true_dice, abs=0.2)
+    assert (status_of(exam, exam.quality()) is Status.CHECK) == (true_dice < 0.7)
