@@ -15,7 +15,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit import BratsError, Sequence
-from bratskit.preprocessing.alignment import Misfit, place_by_partners
+from bratskit.preprocessing.alignment import Aligner, Misfit, place_by_partners
 from bratskit.preprocessing.head import assemble_head
 from bratskit.preprocessing.registration import as_pose
 from bratskit.preprocessing.sampling import depth_inside_mm
@@ -133,8 +133,10 @@ def judged(attempt, head, rescan, images):
 
 def offered(attempt, head, impostor):
     """The attempt to place a scan that does not belong, with every try that a study's own scans get."""
-    partners = [(head.scans[sequence], pose) for sequence, pose in head.poses.items()]
-    placement = place_by_partners(impostor, partners, head.brain)
+    *partners, (anchor, _) = [(head.scans[sequence], pose) for sequence, pose in head.poses.items()]
+    placement = Aligner(anchor, head.brain).place(impostor)
+    if placement is Misfit.NO_MATCH:
+        placement = place_by_partners(impostor, partners, head.brain)
     return replace(attempt, refusal=placement.name if isinstance(placement, Misfit) else "")
 
 

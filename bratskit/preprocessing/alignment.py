@@ -15,6 +15,8 @@ from bratskit.study.sequences import Sequence
 # On training cases that were scanned again, other heads matched by at most .044 and mirror images by at most .067.
 # The same head matched by a median of .21, and by over .09 in 97 of 98 pairs.
 _SAME_HEAD = 0.06
+# Each further try gives another head one more chance. One matched a slab of like contrast by .068.
+_SAME_HEAD_BY_PARTNER = 0.09
 _SURE = 0.12
 # The mirror image of a very symmetrical head, such as the demo's, reaches .19.
 _SURELY_UNMIRRORED = 0.22
@@ -61,7 +63,7 @@ class Aligner:
                 placements[sequence] = place_by_partners(scan, placed, self._brain)
         return placements
 
-    def place(self, scan: Scan) -> Placement:
+    def place(self, scan: Scan, least_match: float = _SAME_HEAD) -> Placement:
         """The scan's pose, which is `AT_REST` unless a move beats staying put."""
         if scan.shares_outline(self._anchor):
             return self._place_by_inside(scan)
@@ -71,7 +73,7 @@ class Aligner:
             fit = max(fit, registration.fit(scan, widely=True), key=lambda attempt: attempt.match)
         if fit.match < _SURELY_UNMIRRORED and _is_mirrored(fit, registration.fit(scan, mirrored=True)):
             return Misfit.MIRRORED
-        if fit.match < _SAME_HEAD:
+        if fit.match < least_match:
             return Misfit.NO_MATCH
         return fit.pose if fit.gain > _WORTH_MOVING else AT_REST
 
@@ -99,7 +101,7 @@ class Aligner:
 def place_by_partners(scan: Scan, partners: Iterable[tuple[Scan, np.ndarray]], brain: Brain) -> Placement:
     """The scan's pose by way of the first partner that it matches. Their poses take the brain's points to theirs."""
     for partner, partner_pose in partners:
-        found = Aligner(partner, brain.moved(partner_pose)).place(scan)
+        found = Aligner(partner, brain.moved(partner_pose)).place(scan, _SAME_HEAD_BY_PARTNER)
         if found is not Misfit.NO_MATCH:
             return found if isinstance(found, Misfit) else found @ partner_pose
     return Misfit.NO_MATCH
