@@ -8,7 +8,7 @@ import numpy as np
 import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
-from bratskit.anatomy.biopsy_entries import WINDOW_MM, Candidate, rank_entries
+from bratskit.anatomy.biopsy_entries import WINDOW_MM, Candidate, best_entries
 from bratskit.anatomy.biopsy_target import Target, choose_target
 from bratskit.anatomy.brain_map import BrainMap
 from bratskit.anatomy.distances import Obstacle
@@ -21,9 +21,6 @@ from bratskit.segmentation.labels import Region
 from bratskit.spatial.geometry import Grid, flip_ras_lps
 
 STARTING_POINT = "A starting point for the surgeon to move. Check every path on the images."
-_ENTRIES = 3
-# Entries closer than this would share a burr hole.
-_APART_MM = 15
 _THICKEST_COVER_MM = 40
 
 
@@ -132,12 +129,7 @@ def suggest_biopsy(
     The keywords are those of `assess_trajectory`.
     """
     target = choose_target(brain_map, labels, avoid or {})
-    chosen: list[Candidate] = []
-    for candidate in rank_entries(brain_map, labels, target, radius_mm, avoid or {}):
-        if all(np.linalg.norm(candidate.point - other.point) >= _APART_MM for other in chosen):
-            chosen.append(candidate)
-        if len(chosen) == _ENTRIES:
-            break
+    chosen = best_entries(brain_map, labels, target, radius_mm, avoid or {})
     if not chosen:
         raise BratsError("No place on the skull gives a straight way to the target. Place the entry by hand.")
 

@@ -18,7 +18,11 @@ from bratskit.spatial.geometry import Grid
 WINDOW_MM = 10.0
 _SURFACE_VOXEL_MM = 3.0
 _SKULL_SMOOTHING_MM = 7.0
-_LONGEST_DETOUR_MM = 45
+# How much longer than the shortest path the others are. The longer ones are tried only if the shorter do not do.
+_DETOURS_MM = ((0, 45), (45, 90))
+_ENTRIES = 3
+# Entries closer than this would share a burr hole.
+_APART_MM = 15
 _MOST_CANDIDATES = 900
 # Distances to the user's own structures are exact, and several times as slow.
 _MOST_CANDIDATES_WITH_OWN = 350
@@ -63,27 +67,44 @@ class Candidate:
     cost: float
 
 
-def rank_entries(
+def best_entries(
     brain_map: BrainMap, labels: sitk.Image, target: Target, radius_mm: float, avoid: Mapping[str, Obstacle]
 ) -> list[Candidate]:
-    """The reachable entries, best first."""
+    """Up to three entries that lie apart, best first."""
     points, normals = _reachable_surface(brain_map, target.point)
     lengths = np.linalg.norm(points - target.point, axis=1)
     outward = (points - target.point) / lengths[:, None].clip(min=1e-6)
     angles = np.degrees(np.arccos((outward * normals).sum(1).clip(-1, 1)))
-    usable = np.flatnonzero((angles <= _STEEPEST_DEGREES) & (lengths >= 1))
-    if not len(usable):
+    is_usable = (angles <= _STEEPEST_DEGREES) & (lengths >= 1)
+    if not is_usable.any():
         return []
-    usable = usable[lengths[usable] <= lengths[usable].min() + _LONGEST_DETOUR_MM]
-    usable = usable[:: 1 + len(usable) // (_MOST_CANDIDATES_WITH_OWN if avoid else _MOST_CANDIDATES)]
+    detours = lengths - lengths[is_usable].min()
 
-    windows = _window_in_tissue(labels, target, outward[usable])
-    costs = lengths[usable] + _COST_OF_DEGREE * angles[usable] + _COST_OF_WINDOW_MM_OUTSIDE * (WINDOW_MM - windows)
-    costs += _cost_of_paths(brain_map, target.point, outward[usable], lengths[usable], radius_mm, avoid)
-    return [
-        Candidate(points[usable[k]], float(angles[usable[k]]), float(windows[k]), float(costs[k]))
-        for k in np.argsort(costs, kind="stable")
-    ]
+    def candidates_among(tried: np.ndarray) -> list[Candidate]:
+        tried = tried[:: 1 + len(tried) // (_MOST_CANDIDATES_WITH_OWN if avoid else _MOST_CANDIDATES)]
+        windows = _window_in_tissue(labels, target, outward[tried])
+        costs = lengths[tried] + _COST_OF_DEGREE * angles[tried] + _COST_OF_WINDOW_MM_OUTSIDE * (WINDOW_MM - windows)
+        costs += _cost_of_paths(brain_map, target.point, outward[tried], lengths[tried], radius_mm, avoid)
+        return list(map(Candidate, points[tried], angles[tried].tolist(), windows.tolist(), costs.tolist()))
+
+    candidates = []
+    for least_mm, most_mm in _DETOURS_MM:
+        if len(tried := np.flatnonzero(is_usable & (detours >= least_mm) & (detours < most_mm))):
+            candidates += candidates_among(tried)
+        chosen = _cheapest_apart(candidates)
+        if len(chosen) == _ENTRIES and chosen[-1].cost < _OWN_STRUCTURE.hit_cost:
+            break
+    return chosen
+
+
+def _cheapest_apart(candidates: list[Candidate]) -> list[Candidate]:
+    chosen: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
+        if all(np.linalg.norm(candidate.point - other.point) >= _APART_MM for other in chosen):
+            chosen.append(candidate)
+        if len(chosen) == _ENTRIES:
+            break
+    return chosen
 
 
 def _reachable_surface(brain_map: BrainMap, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

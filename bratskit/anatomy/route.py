@@ -56,8 +56,10 @@ def under_the_vault(in_template: np.ndarray) -> np.ndarray:
     left, back, up = in_template.T
     is_upper = up >= 15
     is_temporal = (np.abs(left) >= 52) & (back >= -10) & (back <= 55) & (up >= -22)
+    # In front of the ear, the temporal bone is open down to the zygomatic arch.
+    is_anterior_temporal = (np.abs(left) >= 52) & (back >= -14) & (back <= 20) & (up >= -32)
     is_posterior = (back > 55) & (up >= -5)
-    return is_upper | is_temporal | is_posterior
+    return is_upper | is_temporal | is_anterior_temporal | is_posterior
 
 
 def under_the_occiput(in_template: np.ndarray) -> np.ndarray:

@@ -202,7 +202,7 @@ class PlanPanel(Panel):
         if self._suggestion and self._suggestion.anatomy != anatomy_key(exam):
             self._suggestion = None
         ui.entryCombo.setVisible(bool(self._suggestion))
-        lines = []
+        lines: list[str] = []
         if self._suggestion:
             biopsy = self._suggestion.biopsy
             rank = ui.entryCombo.currentIndex

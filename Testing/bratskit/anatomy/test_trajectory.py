@@ -112,6 +112,14 @@ def test_a_biopsy_aims_at_the_rim_by_three_clear_ways_on_the_tumors_side(brain_m
         assert entry.window_mm == pytest.approx(10 * in_rim.mean(), abs=0.4)
 
 
+def test_the_temporal_pole_is_reached_from_the_temple_and_not_along_the_lobe(brain_map):
+    biopsy = suggest_biopsy(brain_map, tumor_labels(((44, 10, -34), 5)))
+    assert len(biopsy.entries) == 3
+    path = biopsy.trajectory(1)
+    assert path.length_mm < 30
+    assert (path.entry_side, path.entry_gyrus.lobe, path.remarks) == ("right", "temporal", ())
+
+
 def test_a_biopsy_goes_round_the_users_structure_and_starts_on_the_skin(brain_map, patient):
     first = suggest_biopsy(brain_map, patient.labels).entries[0].trajectory
     avoid = {"tract": MaskObstacle(ball(patient, np.array(first.entry), 6))}
