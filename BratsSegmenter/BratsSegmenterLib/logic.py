@@ -17,22 +17,27 @@ from typing import Any
 
 import numpy as np
 import slicer
+from numpy.typing import ArrayLike
 
+from bratskit.analysis.corrections import carried_over
 from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
 from bratskit.report.reading import Impression
+from bratskit.segmentation.clicks import Click
+from bratskit.segmentation.labels import Label
+from bratskit.spatial.points import points_along
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
-from bratskit.worker.messages import LoadedStudy, RunOptions
+from bratskit.worker.messages import LoadedStudy, Mended, RunOptions
 from BratsSegmenterLib.cohort_steps import CohortSteps
 from BratsSegmenterLib.follow_up import FollowUp
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.planner import Planner
 from BratsSegmenterLib.retry import Retry
-from BratsSegmenterLib.scene import course, exams, inputs, names, nodes, segments, signing, views
+from BratsSegmenterLib.scene import course, exams, inputs, names, segments, signing, views
 from BratsSegmenterLib.scene.case import SECOND_OPINION, Case
 from BratsSegmenterLib.scene.geometry import Node, grid_of, to_world
 from BratsSegmenterLib.scene.upgrade import upgrade
@@ -229,11 +234,28 @@ class SegmenterLogic:
         self.retry = Retry(partial(self.open_result, folder, done), ("mask",))
         self.worker.submit("open_result", add, folder=str(folder), mask=mask)
 
+    def mend(
+        self,
+        points: ArrayLike,
+        label: Label | None,
+        done: Done = _ignore,
+        save_for_undo: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Mend the error at a point (LPS), or along a scribble through several. `done` gets the mL that changed."""
+        case = self.current_case()
+
+        def apply(mended: Mended) -> None:
+            changed_ml = case.edit(partial(carried_over, mended.before, mended.after), save_for_undo)
+            case.update_work(clicks=mended.clicks)
+            done(changed_ml)
+
+        self.retry = None
+        self.worker.submit("mend", apply, exam=self.exam(), click=Click(points_along(points), label))
+
     def second_opinion(self, done: Done = _ignore) -> None:
         case = self.current_case()
 
         def keep(probabilities: Any) -> None:
-            nodes.remove(case.node.GetNodeReference(SECOND_OPINION))
             done(case.keep(SECOND_OPINION, probabilities))
 
         self.retry = None

@@ -134,6 +134,7 @@ class SegmenterWidget(ModuleWidget):
         self.watch(
             [
                 (self.logic.parameters.node, modified),
+                *((node, (node.InteractionModeChangedEvent,)) for node in nodes.nodes_of("vtkMRMLInteractionNode")),
                 *((volume, modified) for volume in inputs.loaded_volumes()),
                 *((node, (*SEGMENTATION_EVENTS, MOVED_EVENT)) for node in nodes.nodes_of("vtkMRMLSegmentationNode")),
                 *((node, (MOVED_EVENT,)) for node in models),

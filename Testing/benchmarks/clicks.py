@@ -22,7 +22,7 @@ from Testing.benchmarks import flood
 from Testing.benchmarks.cohort import interval, parser_for, print_row, rows_of
 from Testing.support.studies import array
 
-CLICKS = 10
+CLICKS = 5
 TOOLS = ("click network", "Add and Relabel", "brush")
 
 
@@ -85,11 +85,11 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("--click-weights", type=Path, help="in place of the shipped click network")
     rows = rows_of(score_case, parser.parse_args())
-    print_row(f"n = {len(rows)}", "no click", "1", "3", "5", "10", "gain after 5", "of the missing Dice")
+    print_row(f"n = {len(rows)}", "no click", "1", "3", "5", "gain after 5", "of the missing Dice")
     for tool in TOOLS:
         curves = np.array([row[tool] for row in rows])
         gains = curves[:, 5] - curves[:, 0]
-        means = (f"{mean:.3f}" for mean in curves.mean(0)[[0, 1, 3, 5, 10]])
+        means = (f"{mean:.3f}" for mean in curves.mean(0)[[0, 1, 3, 5]])
         print_row(tool, *means, interval(gains, "+.3f"), f"{gains.sum() / (1 - curves[:, 0]).sum():.0%}")
     steps = np.diff([row[TOOLS[0]] for row in rows])
     print(f"{np.mean(steps < -0.005):.1%} of our clicks lose more than .005; the worst loses {-steps.min():.3f}.")

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import SimpleITK as sitk
+from scipy import ndimage
 
 from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.spatial.overlap import dice
@@ -35,6 +36,12 @@ def agreement(a, b):
 
 def whole_dice(a, b):
     return dice(array(labels_on(a, Grid.of(b))) > 0, array(b) > 0)
+
+
+def deepest_point(mask):
+    """The point (LPS) farthest inside a mask, where a reader would click."""
+    depths = ndimage.distance_transform_edt(array(mask))
+    return Grid.of(mask).points(np.array(np.unravel_index(depths.argmax(), depths.shape)[::-1]))
 
 
 def command(*arguments, module="bratskit", **options):

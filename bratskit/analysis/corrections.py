@@ -16,7 +16,6 @@ from bratskit.spatial.boxes import Box
 from bratskit.spatial.geometry import Grid, labels_on, resample
 
 _SUREST_LOG_ODDS = 5.0
-_CLICK_REACH_MM = 15
 # What a voxel that leaves a region becomes.
 _JUST_OUTSIDE = {Region.WHOLE: 0, Region.CORE: Label.EDEMA.value, Region.ENHANCING: Label.NECROSIS.value}
 
@@ -67,11 +66,11 @@ def _clicked_part(mask: sitk.Image, point: np.ndarray) -> tuple[Box, np.ndarray,
     return box, voxels[box], _index_in(grid.cropped(box), point)
 
 
-def relabel_at(mask: sitk.Image, point: np.ndarray, label: Label) -> Edit:
-    """Give the connected piece of one segment under the point a new label."""
+def relabel_at(mask: sitk.Image, point: np.ndarray, label: Label | None) -> Edit:
+    """Give the connected piece of one segment under the point a new label. None is no tumor."""
     box, part, seed = _clicked_part(mask, point)
     piece = _joined_to(part == part[seed], seed)
-    return Edit(box, np.where(piece, np.uint8(label), part))
+    return Edit(box, np.where(piece, np.uint8(label or 0), part))
 
 
 def delete_lesion_at(mask: sitk.Image, point: np.ndarray, basis: Basis) -> Edit:
@@ -113,28 +112,3 @@ def resize_region(mask: sitk.Image, probabilities: sitk.Image, region: Region, a
         Label.UNSPECIFIED if is_unspecified else np.array(TUMOR_PARTS)[members][chances[members][:, added].argmax(0)]
     )
     return Edit(box, result)
-
-
-def add_at(mask: sitk.Image, probabilities: sitk.Image, image: sitk.Image, point: np.ndarray, label: Label) -> Edit:
-    """Add a missed part near the point: what the model saw there, or else what looks like the point in the image."""
-    voxels, grid = sitk.GetArrayViewFromImage(mask), Grid.of(mask)
-    reach = grid.cropped(tuple(slice(i, i + 1) for i in _index_in(grid, point))).with_margin(_CLICK_REACH_MM).corners()
-    box = grid.box_around(reach)
-    part, near = voxels[box], grid.cropped(box)
-    seed, distances = _index_in(near, point), near.distances_mm(point)
-    free = ((part == 0) | (part == part[seed])) & (distances <= _CLICK_REACH_MM)
-    seen = likeliest_labels(probabilities_on(probabilities, near)) > 0
-    if seen[seed] and not part[seed]:
-        return Edit(box, np.where(_joined_to(seen & free, seed), np.uint8(label), part))
-    raw = sitk.GetArrayFromImage(resample(image, near, pixel_type=sitk.sitkFloat32))
-    if not raw[seed]:
-        raise BratsError("That point lies outside the brain.")
-    values, brain = (
-        ndimage.gaussian_filter(raw, 0.8 / near.spacing[::-1]),
-        sitk.GetArrayViewFromImage(image)[::3, ::3, ::3],
-    )
-    # Necrosis lies within enhancement; the other parts border on ordinary brain.
-    usual = np.quantile(raw[raw != 0], 0.85) if label is Label.NECROSIS else np.median(brain[brain != 0])
-    # The edge lies halfway between the point's brightness and that of what surrounds it.
-    alike = (values - usual) * np.sign(values[seed] - usual) >= abs(values[seed] - usual) / 2
-    return Edit(box, np.where(_joined_to(alike & free & (raw != 0), seed), np.uint8(label), part))

@@ -5,8 +5,8 @@ from bratskit.base.choices import DISCLAIMER
 from bratskit.cli.running import parser_of, run_command
 
 _COMMANDS = (
-    *("demo", "run", "segment", "inspect", "review", "measure", "compare", "timeline", "resection", "locate", "plan"),
-    *("features", "survival", "report", "export", "evaluate"),
+    *("demo", "run", "segment", "inspect", "review", "correct", "measure", "compare", "timeline", "resection"),
+    *("locate", "plan", "features", "survival", "report", "export", "evaluate"),
 )
 
 

@@ -10,7 +10,7 @@ from bratskit.base.stages import StageClock
 from bratskit.cli import options
 from bratskit.cli.batches import for_each
 from bratskit.cli.cohort import print_rows
-from bratskit.cli.printing import number, print_warnings
+from bratskit.cli.printing import print_volumes, print_warnings
 from bratskit.cli.studies import NamedStudy, add_study_options, studies_from
 
 if TYPE_CHECKING:
@@ -46,14 +46,8 @@ def run(arguments: Namespace) -> int:
 
 
 def print_summary(exam: "Exam", folder: Path) -> None:
-    from bratskit.segmentation.naming import volume_names
-
     print_warnings(exam.warnings)
-    names = volume_names(exam.labels)
-    volumes = {names[key].lower(): ml for key, ml in exam.volumes_ml.items() if ml is not None}
-    listed = ", ".join(f"{name} {number(ml)}" for name, ml in volumes.items())
-    heading = "Volumes in mL, at the least" if exam.run.cut_by else "Volumes in mL"
-    print(f"{heading}: {listed}" if any(volumes.values()) else "No tumor was found.")
+    print_volumes(exam)
     if quality := exam.quality():
         print(quality.sentence)
     maker = f"{exam.run.model} on {exam.run.device}" if exam.run.model else "your own mask"

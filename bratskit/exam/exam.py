@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.typing import ArrayLike
 
 from bratskit.base.choices import Basis, Estimator, ExportFormat, Plane
 from bratskit.base.errors import BratsError, Choice
 from bratskit.exam.work import ReaderWork
 from bratskit.radiomics.settings import FeatureSettings
 from bratskit.segmentation.changes import changed_ml, mask_digest
+from bratskit.segmentation.clicks import Click
+from bratskit.segmentation.labels import Label
 from bratskit.segmentation.run import Run
 from bratskit.segmentation.segments import not_counted
 from bratskit.segmentation.volumes import Volumes, volumes_ml
 from bratskit.spatial.geometry import moved_image
+from bratskit.spatial.points import points_along
 from bratskit.study.dicom.link import DicomLink
 from bratskit.study.sequences import Sequence
 from bratskit.study.study import Location, Study
@@ -207,6 +211,17 @@ class Exam:
         targets = [found.lesions[number - 1] for number in found.targets]
         second = opinions[1] if len(opinions) > 1 else None
         return Review(self.labels, self.original, opinions[0], second, self.run.segments, targets)
+
+    def correct(self, points: ArrayLike, label: Label | str | None) -> "Exam":
+        """The exam with the error at a point (LPS) mended, or that along a scribble through several.
+
+        `label` is what belongs there; None is no tumor. Only what touches the points changes, and never a stroke
+        that the reader painted.
+        """
+        from bratskit.exam.mending import mend
+
+        wanted = Label[label.upper()] if isinstance(label, str) else label
+        return mend(self, Click(points_along(points), wanted))
 
     def brain_map(self) -> "BrainMap":
         """The atlas and the patient's tissues. It takes about two seconds, and the last one is kept.

@@ -13,7 +13,7 @@ from bratskit.base.errors import BratsError
 from bratskit.inference.devices import choose_device, load_runtime
 from bratskit.segmentation.click_input import CLASS_OF_LABEL, click_channels, image_channels, mask_channels
 from bratskit.segmentation.clicks import Click
-from bratskit.segmentation.labels import LABEL_OF_CLASS, Label, labels_for, mask_of
+from bratskit.segmentation.labels import Label
 from bratskit.segmentation.weights import load_weights, shipped_weights
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
@@ -22,10 +22,14 @@ from bratskit.spatial.smooth_labels import smooth_labels_on
 from bratskit.study.sequences import Sequence
 
 # The side of the cube around a click that the network sees, and that can change.
-WINDOW_MM = 80
+WINDOW_MM = 64
 # A longer scribble is mended in pieces, so that each of its points has context on every side.
-_LONGEST_STROKE_MM = 56
+_LONGEST_STROKE_MM = 40
 _CONNECTIVITY = 6
+# A voxel takes the clicked label where that has this much of the chance, and these odds against its present label.
+# Both were chosen on 12 patients whom the click network has not seen.
+_LEAST_CHANCE = 0.25
+_LEAST_ODDS = 0.8
 
 
 class Mender:
@@ -47,7 +51,7 @@ class Mender:
         clicks: tuple[Click, ...],
         protected: sitk.Image | None = None,
     ) -> sitk.Image:
-        """The mask after the last of the clicks. Every voxel that changes is joined to that click by others that do.
+        """The mask after the last of the clicks. Each voxel that changes takes its label, and is joined to it.
 
         Args:
             sequences: The aligned sequences on one 1 mm grid, zero wherever they show no brain.
@@ -82,11 +86,10 @@ class Mender:
         before = sitk.GetArrayFromImage(smooth_labels_on(labels, window))
         images = image_channels(sequences, box, self._weights.spec.normalisation)
         chances = self._chances(images, CLASS_OF_LABEL[before], click_channels(clicks, window))
-        offered = (*labels_for(sequences), label) if label else labels_for(sequences)
 
         def mended(present: np.ndarray, grid: Grid, chances: np.ndarray, is_free: np.ndarray) -> np.ndarray:
             clicked = _voxels_at(stroke, grid)
-            proposal = _proposal(present, chances, label, offered)
+            proposal = _proposal(present, chances, label)
             # Only the user draws a cavity, so only a click on it may take from it.
             if Label.CAVITY not in present[clicked]:
                 is_free = is_free & (present != Label.CAVITY)
@@ -121,21 +124,15 @@ class Mender:
         return self._runtime.run({network.images: given[None]}, network.probabilities[:1])[0][0]
 
 
-def _proposal(present: np.ndarray, chances: np.ndarray, asked: Label | None, offered: tuple[Label, ...]) -> np.ndarray:
-    """The network's answer (4, z, y, x) as labels. Where it names one that is not offered, the present one stays."""
+def _proposal(present: np.ndarray, chances: np.ndarray, asked: Label | None) -> np.ndarray:
+    """The mask with the asked label wherever the network's answer (4, z, y, x) favours it. No other label is given."""
     proposal = present.copy()
-    is_tumor = chances[0] < 0.5
-    if asked is Label.UNSPECIFIED or offered == (Label.UNSPECIFIED,):
-        proposal[is_tumor & (present == 0)] = Label.UNSPECIFIED
-        proposal[~is_tumor] = 0
+    if asked is Label.UNSPECIFIED:
+        proposal[(present == 0) & (chances[0] < 0.5)] = asked
         return proposal
-    classes = chances.argmax(0)
-    if asked is Label.CAVITY:
-        proposal[classes == CLASS_OF_LABEL[Label.CAVITY]] = Label.CAVITY
-        return proposal
-    named = LABEL_OF_CLASS[classes]
-    differs = (classes != CLASS_OF_LABEL[present]) & ((named == 0) | mask_of(named, offered))
-    proposal[differs] = named[differs]
+    of_asked = chances[CLASS_OF_LABEL[asked or 0]]
+    of_present = np.take_along_axis(chances, CLASS_OF_LABEL[present][None], 0)[0]
+    proposal[(of_asked > _LEAST_CHANCE) & (of_asked > _LEAST_ODDS * of_present)] = asked or 0
     return proposal
 
 

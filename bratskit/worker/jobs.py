@@ -19,7 +19,9 @@ from bratskit.preprocessing.inspection import recognise_series
 from bratskit.preprocessing.prepare import prepare
 from bratskit.preprocessing.recognition import load_study
 from bratskit.report.reading import Impression
+from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.segmenter import Segmenter
+from bratskit.spatial import boxes
 from bratskit.storage.result_folder import load_result
 from bratskit.storage.result_saving import save_result
 from bratskit.storage.timeline_folder import exam_folders, results_in, save_timeline
@@ -33,7 +35,7 @@ from bratskit.survival.patient import Patient
 from bratskit.timeline.overview import Overview, overview_of
 from bratskit.timeline.sighting import alignments_of, name_of
 from bratskit.timeline.timeline import Timeline
-from bratskit.worker.messages import DeviceInUse, LoadedStudy, Provenance, RunOptions, SceneStudy
+from bratskit.worker.messages import DeviceInUse, LoadedStudy, Mended, Provenance, RunOptions, SceneStudy
 
 if TYPE_CHECKING:
     from bratskit.report.report import Report
@@ -86,6 +88,14 @@ class Jobs:
             _study_of(study), mask, bias_correction=options.bias_correction, trust_roles=options.trust_roles
         )
         return _with_provenance(exam, study.provenance)
+
+    def mend(self, exam: Exam, click: Click) -> Mended:
+        from bratskit.exam.mending import mend
+
+        mended = mend(exam, click)
+        changed = sitk.GetArrayViewFromImage(mended.labels) != sitk.GetArrayViewFromImage(exam.labels)
+        box = boxes.bounding_box(changed) or boxes.whole((1, 1, 1))
+        return Mended(exam.labels[box[::-1]], mended.labels[box[::-1]], mended.work.clicks)
 
     def second_opinion(self, exam: Exam, device: str) -> sitk.Image:
         self._on_stage(Stage.NETWORK)

@@ -15,11 +15,13 @@ from BratsSegmenterLib.logic import MODULE_NAME
 from BratsSegmenterLib.panels.panel import Panel
 from BratsSegmenterLib.scene import nodes
 from BratsSegmenterLib.scene.case import Case
-from BratsSegmenterLib.scene.geometry import Node, points_of
+from BratsSegmenterLib.scene.geometry import Node
+from BratsSegmenterLib.scene.pointing import Pointing
 from BratsSegmenterLib.scene.reviewing import Reviewing
 
 _UNDO_STATES = 30
 _SLIDER_END = 100
+_NO_TUMOR = "none"
 
 
 def region_names() -> dict[str, str]:
@@ -34,7 +36,8 @@ class CorrectPanel(Panel):
         on = self.host.on
         self._case: Case | None = None
         self._reviewing: Reviewing | None = None
-        self._click: tuple[Node, Callable[[np.ndarray], object]] | None = None
+        self._pointing: Pointing | None = None
+        self._is_on_show = False
         self.editor = qSlicerSegmentationsModuleWidgetsPythonQt.qMRMLSegmentEditorWidget()
         self.editor.setMaximumNumberOfUndoStates(_UNDO_STATES)
         self.editor.setSegmentationNodeSelectorVisible(False)
@@ -54,9 +57,10 @@ class CorrectPanel(Panel):
         on(ui.rejectButton.clicked, lambda: self.reviewing.decide(False))
         on(ui.uncertaintyBox.toggled, self._show_uncertainty)
         on(ui.secondButton.clicked, lambda: self.logic.second_opinion(self._with_second_opinion), needs_worker=True)
-        on(ui.deleteButton.clicked, lambda: self._await_click(self._delete_lesion))
-        on(ui.relabelButton.clicked, lambda: self._await_click(partial(self.reviewing.relabel, label=self._label)))
-        on(ui.addButton.clicked, lambda: self._await_click(partial(self.reviewing.add, label=self._label)))
+        on(ui.mendButton.clicked, self._await_mending, needs_worker=True)
+        on(ui.scribbleButton.clicked, lambda: self._await(self._mend, is_scribble=True), needs_worker=True)
+        on(ui.relabelButton.clicked, lambda: self._await(self._relabel))
+        on(ui.deleteButton.clicked, lambda: self._await(self._delete_lesion))
         on(ui.sizeSlider.valueChanged, self._resize)
         on(ui.regionCombo.activated, self._centre_slider)
         on(ui.undoButton.clicked, self.editor.undo)
@@ -68,8 +72,9 @@ class CorrectPanel(Panel):
         return self._reviewing
 
     @property
-    def _label(self) -> Label:
-        return Label[self.ui.labelCombo.currentData.upper()]
+    def _label(self) -> Label | None:
+        key = self.ui.labelCombo.currentData
+        return None if key == _NO_TUMOR else Label[key.upper()]
 
     def _use_editor_node(self) -> None:
         self.editor.setMRMLSegmentEditorNode(nodes.singleton("vtkMRMLSegmentEditorNode", MODULE_NAME))
@@ -82,7 +87,7 @@ class CorrectPanel(Panel):
             self._reviewing.show_uncertainty(False)
         self._case = case
         self._reviewing = Reviewing(case, self.editor.saveStateForUndo) if case else None
-        self._stop_awaiting_click()
+        self._stop_pointing()
         self.ui.uncertaintyBox.setChecked(False)
         self.ui.placeList.clear()
         if not case:
@@ -105,27 +110,52 @@ class CorrectPanel(Panel):
         self._show_uncertainty()
         self.reviewing.find_places()
 
-    def _await_click(self, action: Callable[[np.ndarray], object]) -> None:
+    def _await(self, action: Callable[[np.ndarray], object], is_scribble: bool = False) -> None:
         self.editor.setActiveEffect(None)
-        self._stop_awaiting_click()
-        self._click = nodes.start_picking_a_point(), action
-        self.host.say(_("Click in a view."))
+        self._stop_pointing()
+        self._pointing = Pointing(action, is_scribble)
+        self.host.say(_("Click along the error, then right-click.") if is_scribble else _("Click in a view."))
 
-    def _stop_awaiting_click(self) -> None:
-        if self._click:
-            nodes.stop_placing(self._click[0])
-        self._click = None
-
-    def _delete_lesion(self, point: np.ndarray) -> None:
-        self.host.say(_("Deleted {ml:.2f} mL. Undo brings it back.").format(ml=self.reviewing.delete_lesion(point)))
+    def _stop_pointing(self) -> None:
+        if self._pointing:
+            self._pointing.stop()
+        self._pointing = None
 
     def take_click(self) -> None:
         """Called from a refresh, since a markup must not be removed while it reports its own event."""
-        if self._click and len(points := points_of(self._click[0])):
-            (marker, action), self._click = self._click, None
-            nodes.remove(marker)
+        if self._pointing and (points := self._pointing.points()) is not None:
+            action = self._pointing.action
+            self._stop_pointing()
             self.host.say("")
-            self.host.attempt(lambda: action(points[0]))
+            if len(points):
+                self.host.attempt(lambda: action(points))
+
+    def _await_mending(self) -> None:
+        self._await(partial(self._mend, goes_on=True))
+        self.host.say(_("Click inside an error. Right-click to stop."))
+
+    def _mend(self, points: np.ndarray, goes_on: bool = False) -> None:
+        case = self._case
+
+        def save_for_undo() -> None:
+            # The editor's history is that of the result on show, and the user may have chosen another meanwhile.
+            if case is self._case:
+                self.editor.saveStateForUndo()
+
+        def tell(changed_ml: float) -> None:
+            if goes_on and case is self._case and self._is_on_show:
+                self._await_mending()
+            changed = _("Changed {ml:.2f} mL.").format(ml=changed_ml)
+            self.host.say(changed if changed_ml else _("Nothing changed: it has that label, or you painted it."))
+
+        self.logic.mend(points, self._label, tell, save_for_undo)
+
+    def _relabel(self, points: np.ndarray) -> None:
+        self.host.say(_("Changed {ml:.2f} mL.").format(ml=self.reviewing.relabel(points[0], self._label)))
+
+    def _delete_lesion(self, points: np.ndarray) -> None:
+        deleted_ml = self.reviewing.delete_lesion(points[0])
+        self.host.say(_("Deleted {ml:.2f} mL. Undo brings it back.").format(ml=deleted_ml))
 
     def _resize(self) -> None:
         self.reviewing.resize(Region[self.ui.regionCombo.currentData.upper()], self.ui.sizeSlider.value / _SLIDER_END)
@@ -138,7 +168,8 @@ class CorrectPanel(Panel):
     def refresh(self, case: Case, exam: Exam) -> None:
         names = namings(exam.labels)
         chosen = self.ui.labelCombo.currentData
-        fill_combo(self.ui.labelCombo, {label.key: names[label].name for label in (*exam.run.segments, Label.CAVITY)})
+        labels = {label.key: names[label].name for label in (*reversed(exam.run.segments), Label.CAVITY)}
+        fill_combo(self.ui.labelCombo, {**labels, _NO_TUMOR: _("No tumor")})
         self.ui.labelCombo.setCurrentIndex(max(0, self.ui.labelCombo.findData(chosen)))
         self.ui.sizeSlider.setEnabled(exam.probabilities is not None)
         reviewing = self.reviewing
@@ -158,12 +189,14 @@ class CorrectPanel(Panel):
             self._centre_slider()
 
     def enter(self) -> None:
+        self._is_on_show = True
         self._use_editor_node()
         self.editor.installKeyboardShortcuts()
         self.editor.updateWidgetFromMRML()
 
     def exit(self) -> None:
-        self._stop_awaiting_click()
+        self._is_on_show = False
+        self._stop_pointing()
         self.editor.setActiveEffect(None)
         self.editor.uninstallKeyboardShortcuts()
         self.editor.removeViewObservations()

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 import slicer
 
 from bratskit.analysis.corrections import Edit
+from bratskit.analysis.strokes import extended_trail
 from bratskit.base.errors import BratsError
 from bratskit.base.memo import Memo
 from bratskit.base.records import from_plain, to_plain
@@ -20,7 +21,7 @@ from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene import segments
 from BratsSegmenterLib.scene.geometry import Node, add_volume, grid_of, image_of
-from BratsSegmenterLib.scene.nodes import recall, referenced, remember
+from BratsSegmenterLib.scene.nodes import recall, referenced, remember, remove
 
 IS_DERIVED = "Derived"
 # The roles of a case's volumes. Each aligned sequence has its own name as its role.
@@ -29,6 +30,7 @@ PROBABILITIES = "probabilities"
 SECOND_OPINION = "second_opinion"
 ANATOMY = "anatomy"
 BRAIN_MASK = "brain_mask"
+TOOL_TRAIL = "quick_corrections"
 _NAMES = {ORIGINAL: "model's mask", ANATOMY: "brain at 2 mm"} | {s.value: f"{s.display_name} aligned" for s in Sequence}
 # A case refers to the user's own models and volumes in the roles that begin with these.
 _FOREIGN_ROLES = ("avoided_", "input_", "referenceImageGeometry", "transform")
@@ -45,7 +47,8 @@ class Case:
         return bool(node and recall(node, "Summary"))
 
     def keep(self, role: str, image: sitk.Image) -> Node:
-        """Add a volume to the case. It is not hidden, since Slicer's Save dialog leaves hidden nodes out."""
+        """Add a volume to the case, or replace it. It is not hidden, since Slicer does not save hidden nodes."""
+        remove(self.node.GetNodeReference(role))
         kind = "vtkMRMLVectorVolumeNode" if image.GetNumberOfComponentsPerPixel() > 1 else "vtkMRMLScalarVolumeNode"
         volume = add_volume(image, f"{self.node.GetName()} {_NAMES.get(role, role.replace('_', ' '))}", self.node, kind)
         remember(volume, IS_DERIVED, True)
@@ -151,6 +154,7 @@ class Case:
         if changed:
             before_change()
             segments.write_edit(self.node, mask, edit)
+            self.keep(TOOL_TRAIL, extended_trail(self.image_if_kept(TOOL_TRAIL), mask, edit.applied_to(mask)))
         return float(changed * self.grid.voxel_ml)
 
     def set_reviewed(self, reviewed: bool) -> None:

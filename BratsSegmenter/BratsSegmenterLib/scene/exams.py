@@ -11,7 +11,7 @@ from bratskit.spatial.geometry import labels_on
 from bratskit.study.dicom.link import DicomLink
 from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene import measuring, names, segments
-from BratsSegmenterLib.scene.case import ANATOMY, BRAIN_MASK, ORIGINAL, PROBABILITIES, Case
+from BratsSegmenterLib.scene.case import ANATOMY, BRAIN_MASK, ORIGINAL, PROBABILITIES, TOOL_TRAIL, Case
 from BratsSegmenterLib.scene.geometry import Node, linear_parent_id, to_world
 from BratsSegmenterLib.scene.nodes import recall, remember
 from BratsSegmenterLib.scene.patient import patient_of, set_patient
@@ -26,6 +26,7 @@ def read_exam(case: Case, with_aligned: bool = True) -> Exam:
         measuring=replace(work.measuring, diameters=measuring.hand_diameters(case)),
         extra_segments=segments.read_extra_segments(case.node, case.grid),
         plan=Trajectory(case).planned(),
+        tool_trail=case.image_if_kept(TOOL_TRAIL),
     )
     link = recall(case.node, "DicomLink")
     exam = Exam(
@@ -76,6 +77,7 @@ def add_exam(exam: Exam, inputs: dict[Sequence, Node], subject: str | None = Non
 
 def _add_volumes(case: Case, exam: Exam) -> None:
     images = {ORIGINAL: exam.original, PROBABILITIES: exam.probabilities, ANATOMY: exam.anatomy, BRAIN_MASK: exam.brain}
+    images[TOOL_TRAIL] = exam.work.tool_trail
     images |= {sequence.value: image for sequence, image in exam.sequences.items()}
     for role, image in images.items():
         if image is not None:
@@ -89,7 +91,9 @@ def _add_work(case: Case, exam: Exam) -> None:
     }
     for diameter in work.measuring.diameters:
         measuring.add_hand_diameter(case, diameter)
-    without_nodes = replace(work, measuring=replace(work.measuring, diameters=()), extra_segments=(), plan=None)
+    without_nodes = replace(
+        work, measuring=replace(work.measuring, diameters=()), extra_segments=(), plan=None, tool_trail=None
+    )
     case.update_work(**vars(without_nodes))
     case.set_reviewed(exam.reviewed)
     if work.plan:

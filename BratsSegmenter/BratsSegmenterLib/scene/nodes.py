@@ -85,15 +85,13 @@ def start_placing(markup: Node) -> None:
     interaction.SetCurrentInteractionMode(interaction.Place)
 
 
-def start_picking_a_point() -> Node:
-    marker = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", "Click")
-    marker.SetSaveWithScene(False)
-    start_placing(marker)
-    return marker
+def is_placing() -> bool:
+    interaction = slicer.mrmlScene.GetSingletonNode("Singleton", "vtkMRMLInteractionNode")
+    return bool(interaction and interaction.GetCurrentInteractionMode() == interaction.Place)
 
 
 def stop_placing(markup: Node) -> None:
-    """Remove a markup that still waits for its click, so that the next click places nothing."""
+    """Remove a markup that waited for clicks, so that the next click places nothing."""
     remove(markup)
     if interaction := slicer.mrmlScene.GetSingletonNode("Singleton", "vtkMRMLInteractionNode"):
         interaction.SetCurrentInteractionMode(interaction.ViewTransform)

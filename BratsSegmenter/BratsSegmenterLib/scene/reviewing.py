@@ -10,9 +10,8 @@ from bratskit.analysis.places import Place
 from bratskit.analysis.review import Review
 from bratskit.segmentation.changes import mask_digest
 from bratskit.segmentation.labels import Label, Region
-from bratskit.study.sequences import Sequence
 from BratsSegmenterLib.scene import nodes, segments, views
-from BratsSegmenterLib.scene.case import ANATOMY, PROBABILITIES, SECOND_OPINION, Case
+from BratsSegmenterLib.scene.case import PROBABILITIES, SECOND_OPINION, Case
 from BratsSegmenterLib.scene.exams import read_exam
 
 _UNCERTAINTY, _PROPOSAL = "uncertainty", "proposal"
@@ -69,21 +68,13 @@ class Reviewing:
             display.SetThreshold(0.05, 1)
         views.overlay(volume)
 
-    def relabel(self, point: np.ndarray, label: Label) -> float:
+    def relabel(self, point: np.ndarray, label: Label | None) -> float:
         return self._case.edit(lambda mask: corrections.relabel_at(mask, point, label), self._save_for_undo)
 
     def delete_lesion(self, point: np.ndarray) -> float:
         """Returns the volume deleted, in mL."""
         basis = read_exam(self._case, with_aligned=False).measure().basis
         return self._case.edit(lambda mask: corrections.delete_lesion_at(mask, point, basis), self._save_for_undo)
-
-    def add(self, point: np.ndarray, label: Label) -> None:
-        case = self._case
-        clearest = (Sequence.FLAIR, Sequence.T2) if label in (Label.EDEMA, Label.UNSPECIFIED) else (case.reference,)
-        image = case.image(next((s.value for s in clearest if case.node.GetNodeReference(s.value)), ANATOMY))
-        case.edit(
-            lambda mask: corrections.add_at(mask, case.image(PROBABILITIES), image, point, label), self._save_for_undo
-        )
 
     def resize(self, region: Region, amount: float) -> None:
         """Successive calls start from the same mask, so a slider can go back; any other edit begins anew."""

@@ -6,15 +6,13 @@ import pytest
 
 from bratskit import BratsError, Label, Region, measure
 from bratskit.analysis import corrections
-from bratskit.analysis.focus import tumor_focus
 from bratskit.analysis.review import Review
 from bratskit.base.choices import Basis
 from bratskit.segmentation.changes import changed_ml
 from bratskit.segmentation.labels import likeliest_labels
 from bratskit.segmentation.probabilities import probability_image
-from bratskit.spatial.geometry import Grid
 from Testing.support.grids import ellipsoid, grid_of
-from Testing.support.studies import array, command, whole_dice
+from Testing.support.studies import array, command
 
 GRID = grid_of((90, 60, 60))
 DOUBTFUL, SPECK = (-5, 0, 0), (35, 0, 0)
@@ -109,13 +107,6 @@ def test_a_click_deletes_the_lesion_that_the_measurements_list_though_edema_join
     for point, cause in (((0, 0, 0), "beside"), ((28, 0, 0), "no segment"), ((900, 0, 0), "outside the image")):
         with pytest.raises(BratsError, match=cause):
             deleted_ml(point)
-
-
-def test_a_click_adds_what_the_model_missed_from_the_image(case, clean):
-    empty, nothing = clean.labels * 0, probability_image(np.zeros_like(clean.probabilities), clean.prepared.grid)
-    edit = corrections.add_at(empty, nothing, clean.prepared.images()["t1ce"], tumor_focus(case.truth), Label.NECROSIS)
-    assert whole_dice(edit.applied_to(empty), case.truth == Label.NECROSIS.value) > 0.75
-    assert Grid.of(edit.applied_to(empty)).matches(Grid.of(empty))
 
 
 def test_the_command_lists_places_and_marks_a_review(result_folder):

@@ -1,0 +1,57 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+import bratskit
+from bratskit import BratsError, Label
+from bratskit.analysis.strokes import extended_trail, own_strokes
+from bratskit.spatial.geometry import Grid, flip_ras_lps, labels_on
+from Testing.support.studies import array, command, deepest_point, whole_dice
+
+
+@pytest.fixture
+def lacking(exam):
+    """An exam whose model missed the edema."""
+    labels = sitk.ChangeLabel(exam.labels, {2: 0})
+    return replace(exam, labels=labels, original=labels)
+
+
+def test_the_command_mends_both_mask_files_and_ends_the_review(exam, lacking, tmp_path):
+    bratskit.save_result(lacking.marked_reviewed(), tmp_path)
+    point = flip_ras_lps(deepest_point(exam.labels == 2))
+    answer = json.loads(command("correct", tmp_path, "--point", *point, "--label", "edema", "--json").stdout)
+    mended = bratskit.load_result(tmp_path)
+    assert (answer["volumes_ml"], mended.reviewed) == (mended.volumes_ml, False)
+    assert whole_dice(mended.labels, exam.labels) > whole_dice(lacking.labels, exam.labels) + 0.1
+    assert np.array_equal(array(sitk.ReadImage(tmp_path / "segmentation.nii.gz")), array(mended.labels))
+
+
+def test_a_stroke_by_hand_stays_and_an_earlier_click_does_not_count_as_one(exam, lacking):
+    point = deepest_point(exam.labels == 2)
+    grid = Grid.of(exam.labels)
+    voxels = array(lacking.labels)
+    stroke = grid.distances_mm(point + np.array([0, 0, 3])) < 1.5
+    voxels[stroke] = Label.NECROSIS
+    mended = replace(lacking, labels=grid.image(voxels)).correct(point, "edema")
+    assert (array(mended.labels)[stroke] == Label.NECROSIS).all()
+    assert grid.values_at(array(mended.labels), point) == Label.EDEMA
+    assert grid.values_at(array(mended.correct(point, None).labels), point) == 0
+
+
+def test_the_trail_stays_true_through_an_undo(exam):
+    first = sitk.ChangeLabel(exam.labels, {2: 0})
+    second = sitk.ChangeLabel(exam.labels, {2: 1})
+    trail = extended_trail(extended_trail(None, exam.labels, first), first, second)
+    assert not array(own_strokes(first, exam.labels, trail)).any()
+    painted = sitk.ChangeLabel(exam.labels, {2: 4})
+    strokes = labels_on(own_strokes(painted, exam.labels, trail), Grid.of(painted))
+    assert np.array_equal(array(strokes), array(exam.labels == 2))
+
+
+@pytest.mark.parametrize("point", [(900, 0, 0), (np.nan, 0, 0), [(0, 0, 0), (1e12, 0, 0)]])
+def test_a_point_outside_the_image_is_refused(exam, point):
+    with pytest.raises(BratsError, match="outside the image"):
+        exam.correct(point, "edema")
