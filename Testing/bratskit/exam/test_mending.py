@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
 
 import bratskit
 from bratskit import BratsError, Label
@@ -39,6 +40,19 @@ def test_a_stroke_by_hand_stays_and_an_earlier_click_does_not_count_as_one(exam,
     assert (array(mended.labels)[stroke] == Label.NECROSIS).all()
     assert grid.values_at(array(mended.labels), point) == Label.EDEMA
     assert grid.values_at(array(mended.correct(point, None).labels), point) == 0
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (0.7, 0.7, 3)])
+def test_a_click_gives_only_its_own_label_and_only_to_what_is_joined_to_it(exam, lacking, spacing):
+    grid = Grid.of(exam.labels).with_spacing(np.array(spacing, float))
+    labels = labels_on(lacking.labels, grid)
+    point = deepest_point(exam.labels == 2)
+    mended = array(replace(lacking, labels=labels, original=labels).correct(point, "edema").labels)
+    changed = mended != array(labels)
+    assert changed.sum() * grid.voxel_ml > 1
+    assert (mended[changed] == Label.EDEMA).all()
+    assert grid.values_at(changed, point)
+    assert ndimage.label(changed)[1] == 1
 
 
 def test_the_trail_stays_true_through_an_undo(exam):
