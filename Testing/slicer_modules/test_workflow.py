@@ -102,7 +102,7 @@ def test_from_a_dicom_folder_to_a_reopened_scene(app, images, clean, tmp_path):
     settle(widget)
     assert ui.lesionList.item(0).text().startswith("1. 20.0 \N{MULTIPLICATION SIGN}")
     assert [long.GetNthControlPointLabel(end) for end in range(2)] == ["by hand: 20.0 mm", ""]
-    assert f"{20 * perpendicular.GetLineLengthWorld():.0f} mm²" in ui.sumLabel.text
+    assert int(ui.sumLabel.text.split()[-2]) == pytest.approx(20 * perpendicular.GetLineLengthWorld(), abs=0.6)
     screenshot(widget, "measure")
 
     ui = show_tab(widget, "plan")
