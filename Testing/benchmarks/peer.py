@@ -10,31 +10,31 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import torch
-from monai import inferers, transforms
-from monai.networks import nets
+
+from Testing.support.monai_peer import monai
 
 
 def make_peer(name, device="cpu"):
     steps = [
-        transforms.LoadImage(ensure_channel_first=True),
-        transforms.NormalizeIntensity(nonzero=True, channel_wise=True),
+        monai.transforms.LoadImage(ensure_channel_first=True),
+        monai.transforms.NormalizeIntensity(nonzero=True, channel_wise=True),
     ]
     if name == "bundle":
-        network = nets.SegResNet(3, 16, 4, 3, blocks_down=(1, 2, 2, 4), blocks_up=(1, 1, 1))
+        network = monai.networks.nets.SegResNet(3, 16, 4, 3, blocks_down=(1, 2, 2, 4), blocks_up=(1, 1, 1))
         window = {"roi_size": (240, 240, 160), "overlap": 0.5}
     else:
-        network = nets.SegResNetDS(3, 32, 4, 3, norm="instance", blocks_down=(1, 2, 2, 4, 4))
+        network = monai.networks.nets.SegResNetDS(3, 32, 4, 3, norm="instance", blocks_down=(1, 2, 2, 4, 4))
         window = {"roi_size": (224, 224, 144), "overlap": 0.625, "mode": "gaussian"}
-        steps.insert(1, transforms.CropForeground(margin=10, allow_smaller=True))
+        steps.insert(1, monai.transforms.CropForeground(margin=10, allow_smaller=True))
     network.to(device).eval()
 
     @torch.inference_mode()
     def run(case, out):
-        images = transforms.Compose(steps, map_items=False)(
+        images = monai.transforms.Compose(steps, map_items=False)(
             [next(Path(case).glob(f"*_{s}.nii.gz")) for s in ("t1ce", "t1", "t2", "flair")]
         )
         with torch.autocast(device, enabled=device != "cpu"):
-            logits = inferers.SlidingWindowInferer(**window)(images.as_tensor()[None].to(device), network)
+            logits = monai.inferers.SlidingWindowInferer(**window)(images.as_tensor()[None].to(device), network)
         regions = (logits[0] > 0).cpu().numpy()
         # Random weights give noise everywhere, which would compress far more slowly than a tumor does.
         labels = np.zeros(regions.shape[1:], np.uint8)

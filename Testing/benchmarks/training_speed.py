@@ -10,12 +10,11 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import monai
 import torch
-from monai import transforms
 
 from bratskit.inference.torch_runtime import GraphModule
 from Testing.benchmarks.timing import timed_call
+from Testing.support.monai_peer import monai
 from training.cases import find_cases
 from training.segmentation.batches import Batches
 from training.segmentation.cache import cache_cases
@@ -29,6 +28,7 @@ STEPS = 100 if torch.cuda.is_available() else 6
 
 def plain_step(cases, recipe):
     keys, network = ["image", "label"], recipe.network.network
+    transforms = monai.transforms
     chain = [
         transforms.LoadImaged(keys, ensure_channel_first=True),
         transforms.NormalizeIntensityd("image", nonzero=True, channel_wise=True),

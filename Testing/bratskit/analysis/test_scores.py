@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import torch
-from monai import metrics
 from scipy import ndimage
 
 from bratskit import BratsError, Region, evaluate
 from Testing.support.grids import grid_of
+from Testing.support.monai_peer import monai
 
 GRID = grid_of((30, 26, 20), (0.8, 1.1, 2.5), (10, 0, 0))
 
@@ -24,12 +24,15 @@ def test_scores_agree_with_monai(seed):
     a, b = blobs(seed), blobs(seed + 10)
     for region, scores in evaluate(GRID.image(a), GRID.image(b)).items():
         pair = [torch.from_numpy(region.mask(mask))[None, None].float() for mask in (a, b)]
-        confusion = metrics.get_confusion_matrix(*pair)
+        confusion = monai.metrics.get_confusion_matrix(*pair)
         expected = [
-            metrics.compute_dice(*pair),
-            *(metrics.compute_confusion_matrix_metric(name, confusion) for name in ("sensitivity", "specificity")),
+            monai.metrics.compute_dice(*pair),
             *(
-                metrics.compute_hausdorff_distance(*pair, True, percentile=q, spacing=GRID.spacing[::-1].tolist())
+                monai.metrics.compute_confusion_matrix_metric(name, confusion)
+                for name in ("sensitivity", "specificity")
+            ),
+            *(
+                monai.metrics.compute_hausdorff_distance(*pair, True, percentile=q, spacing=GRID.spacing[::-1].tolist())
                 for q in (None, 95)
             ),
         ]
