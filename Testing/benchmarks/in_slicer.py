@@ -1,6 +1,7 @@
 """The Slicer logic on real MRML: python -m Testing.benchmarks.in_slicer dice CASES, or ... times STUDY"""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).parents[2] / name) for name in ("BratsSegmenter", "BratsSurvival")]
@@ -14,6 +15,7 @@ from BratsSegmenterLib.scene import reviewing
 from BratsSegmenterLib.scene.patient import set_patient
 from BratsSurvivalLib.logic import SurvivalLogic
 from Testing.benchmarks.fast_path import dices
+from Testing.benchmarks.sizes import click_point
 from Testing.benchmarks.timing import timed_call
 from Testing.slicer_modules.desktop.application import Application
 from Testing.slicer_modules.user import load_volumes
@@ -70,6 +72,9 @@ def times(study):
     survival.follow_segmenter()
     set_patient(case.node, bratskit.Patient(60))
     row("features and survival", lambda: finished(survival, survival.compute))
+    for name in ("Mend, first", "Mend, again"):
+        mend = partial(logic.mend, click_point(case.mask()), None)
+        row(name, partial(finished, logic, mend), 1)
     survival.worker.stop()
     slicer.app.reset()
 

@@ -14,7 +14,7 @@ import pydicom
 
 import bratskit
 from bratskit.formats.seg_nrrd import write_seg_nrrd
-from bratskit.spatial.geometry import Grid, resample
+from bratskit.spatial.geometry import Grid, flip_ras_lps, resample
 from bratskit.study.dicom.headers import is_dicom
 from bratskit.study.nifti import write_nifti_gz
 from Testing.benchmarks.timing import processor, timed_call, timed_process
@@ -59,6 +59,12 @@ def hard_masks(result):
     return {"300 mL": grid.image(big), "1,000 specks": grid.image(specks)}
 
 
+def click_point(labels):
+    """In the edema, halfway up."""
+    edema = np.argwhere(array(labels) == bratskit.Label.EDEMA)
+    return Grid.of(labels).points(edema[len(edema) // 2, ::-1])
+
+
 def row(feature, size, arguments, in_python=None):
     """The whole command, and the same work as a call in a process that has its modules loaded."""
     seconds, gigabytes = timed_process("bratskit", *arguments)
@@ -85,6 +91,11 @@ def whole_study(size, study, result):
     row("segment", size, ["segment", study, *output], partial(segmenter.segment, study))
     row("run", size, ["run", study, *output, "--age", 60])
     mask_features(size, study, result)
+    exam = bratskit.load_result(result)
+    point = click_point(exam.labels)
+    exam.correct(point, None)
+    arguments = ["correct", result, "--point", *flip_ras_lps(point), "--label", "none"]
+    row("correct", size, arguments, partial(exam.correct, point, None))
 
 
 def once(make, source, folder):

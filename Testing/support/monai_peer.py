@@ -5,6 +5,6 @@ import torch
 # MONAI 1.6 puts this decorator, which torch has removed, on a network that we do not use.
 torch.jit.interface = lambda interface: interface
 
-import monai
+import monai  # noqa: E402
 
 __all__ = ["monai"]
