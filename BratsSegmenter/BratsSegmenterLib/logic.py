@@ -205,7 +205,7 @@ class SegmenterLogic:
 
     def _enough_volumes(self) -> dict[Sequence, Node]:
         if not is_enough(self.volumes):
-            raise BratsError("Choose the T1ce or the FLAIR at least, and all four sequences if you have them.")
+            raise BratsError("Choose the FLAIR, and all four sequences if you have them.")
         return self.volumes
 
     def _adding(self, volumes: dict[Sequence, Node], done: Done) -> Callable[[Exam], object]:
