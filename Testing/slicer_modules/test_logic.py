@@ -120,7 +120,7 @@ def test_with_two_studies_loaded_nothing_is_guessed(logic, volumes, study_folder
     logic.guess_volumes()
     assert logic.volumes == volumes
     load_volumes(study_folder)
-    with pytest.raises(BratsError, match="Choose the T1ce or the FLAIR"):
+    with pytest.raises(BratsError, match="Choose the FLAIR"):
         run(logic)
 
 
