@@ -48,7 +48,8 @@ def crowded_exam(exam, folder):
 
 def hard_masks(result):
     """A 300 mL tumor, and a thousand enhancing specks."""
-    grid, brain = Grid.of(result.labels), result.aligned["brain_mask"]
+    grid = Grid.of(result.labels)
+    brain = result.brain
     centre = Grid.of(brain).corners().mean(0)
     big, specks = np.zeros((2, *grid.shape), np.uint8)
     for label, radius in ((2, 41.6), (4, 32), (1, 24)):
