@@ -26,7 +26,7 @@ def save_plots(model: SurvivalModel, cohort: Cohort, predictions: Predictions, t
     for label, chances in (("model", predictions.chance), ("age alone", predictions.age_chance)):
         false_positives, true_positives, _ = roc_curve(~lived_long, -chances[0, is_known])
         roc.plot(false_positives, true_positives, label=label)
-        observed, predicted = calibration_curve(lived_long, chances[0, is_known], strategy="quantile")
+        observed, predicted = calibration_curve(lived_long, chances[0, is_known], n_bins=5, strategy="quantile")
         calibration.plot(predicted, observed, "o-", label=label)
     for axes in (roc, calibration):
         axes.plot([0, 1], [0, 1], ":", color="grey")

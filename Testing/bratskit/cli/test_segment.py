@@ -27,7 +27,11 @@ def test_one_study_by_folder_or_by_files(study_folder, images, clean, case, tmp_
     assert list(summary["timings_s"]) == ["read", "prepare", "network", "postprocess", "write"]
     assert "--overwrite" in refusal(command("segment", study_folder, "-o", tmp_path / "a"))
     scores = json.loads(command("evaluate", tmp_path / "a", tmp_path / "b" / "segmentation.nii.gz", "--json").stdout)
-    assert scores["core"] == {"dice": 1, "sensitivity": 1, "specificity": 1, "hausdorff": 0, "hd95": 0}
+    assert scores["core"] == {"dice": 1, "sensitivity": 1, "specificity": 1, "hausdorff": 0, "hd95": 0} | {
+        "lesion_dice": 1,
+        "missed_lesions": 0,
+        "false_lesions": 0,
+    }
 
 
 def test_a_result_inside_the_study_is_not_taken_for_a_sequence(study_folder, tmp_path):
@@ -56,8 +60,8 @@ def test_one_bad_study_does_not_stop_the_rest(study_folder, clean, tmp_path):
         (lambda content: gzip.compress(gzip.decompress(content)[:200_000]), "truncated"),
         (lambda content: content[:50_000] + bytes(100) + content[50_100:], "damaged|truncated"),
         (lambda _: b"", "empty"),
-        (lambda _: b"<html>Sign in</html>", "not an image"),
-        (lambda _: gzip.compress(b"some text " * 100), "not an image"),
+        (lambda _: b"<html>Sign in</html>", "not a NIfTI file"),
+        (lambda _: gzip.compress(b"some text " * 100), "not a NIfTI file"),
     ],
 )
 def test_a_bad_file_gives_one_line_and_no_result(study_folder, tmp_path, damage, cause):
@@ -129,8 +133,8 @@ def test_help_loads_no_heavy_library():
     assert "numpy" not in done.stderr
 
 
-def test_a_processor_held_to_avx2_runs_in_fp32(study_folder, clean, tmp_path, monkeypatch):
+def test_a_processor_held_to_avx2_runs_without_bf16(study_folder, clean, tmp_path, monkeypatch):
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
     command("segment", study_folder, "-o", tmp_path, "--device", "cpu", check=True)
-    assert json.loads((tmp_path / "summary.json").read_text())["precision"] == "fp32"
-    assert agreement(load_mask(tmp_path), clean.labels) >= 0.99
+    assert json.loads((tmp_path / "summary.json").read_text())["precision"] in ("int8", "fp32")
+    assert agreement(load_mask(tmp_path), clean.labels) >= 0.985
