@@ -71,7 +71,7 @@ def _variants(voxels: np.ndarray, brain: np.ndarray, random: np.random.Generator
     slab = brain.copy()
     layers = np.moveaxis(slab, any_axis(), 0)
     thickness = random.integers(*_SLAB_MM)
-    start = random.integers(max(1, len(layers) - thickness))
+    start = random.integers(max(1, len(layers) - int(thickness)))
     layers[:start] = False
     layers[start + thickness :] = False
     if slab.sum() > brain.sum() / 5:

@@ -1,5 +1,8 @@
 """Convert the TorchScript networks in deepbet's wheel to the safetensors files that bratskit ships.
 
+Today's torch no longer reads TorchScript, so this needs an environment of its own.
+
+pip install torch==2.13.0
 pip download --no-deps deepbet==1.0.2
 python -m training.convert_deepbet deepbet-1.0.2-py3-none-any.whl
 """
@@ -39,7 +42,7 @@ def _renamed(key: str) -> str:
 def convert(wheel: str) -> None:
     with zipfile.ZipFile(wheel) as archive:
         for name, target in (("bbox_model", LOCATOR_WEIGHTS), ("model", BRAIN_WEIGHTS)):
-            state = torch.jit.load(BytesIO(archive.read(f"data/models/{name}.pt"))).state_dict()  # type: ignore[no-untyped-call]
+            state = torch.jit.load(BytesIO(archive.read(f"data/models/{name}.pt"))).state_dict()  # type: ignore[attr-defined]
             arrays = {_renamed(key): tensor.half().contiguous().numpy() for key, tensor in state.items()}
             if {key: array.shape for key, array in arrays.items()} != parameter_shapes(linknet()[1:]):
                 sys.exit(f"{name} does not fit bratskit's layers")

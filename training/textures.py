@@ -21,7 +21,7 @@ def textured_object(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray
         distance = np.sqrt(sum((axis - middle) ** 2 for axis, middle in zip(axes, centre, strict=True)))
         voxels[distance < random.uniform(0.1, 0.5)] += random.normal(0, 4)
     voxels += random.uniform(0, 0.7) ** 2 * random.standard_normal(_SHAPE, np.float32)
-    return voxels, radius < 1
+    return voxels, np.asarray(radius < 1)
 
 
 def _texture(random: np.random.Generator) -> np.ndarray:

@@ -80,7 +80,7 @@ class Review:
 
     def _weights_of_regions(self) -> dict[Region, float]:
         """What one voxel of each region counts for, where one of the whole tumor counts 1."""
-        sizes = {r: max(_SMALLEST_REGION_VOXELS, np.count_nonzero(r.mask(self._labels))) for r in Region}
+        sizes = {r: max(_SMALLEST_REGION_VOXELS, int(np.count_nonzero(r.mask(self._labels)))) for r in Region}
         return {region: _IMPORTANCE[region] * sizes[Region.WHOLE] / sizes[region] for region in Region}
 
     def _weight_of(self, old: int, new: int) -> float:

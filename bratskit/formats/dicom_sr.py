@@ -79,7 +79,7 @@ def measurement_report(source: SourceSeries, content: ReportedContent, segmentat
     root = sr.MeasurementReport(
         observation_context=_observers(content.reader),
         procedure_reported=codes.LN.MRIUnspecifiedBodyRegion,
-        imaging_measurements=groups,
+        imaging_measurements=groups,  # type: ignore[arg-type]
     )[0]
     root.ContentSequence.append(_sentences(content))
 

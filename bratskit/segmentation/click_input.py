@@ -34,7 +34,8 @@ def image_channels(sequences: Mapping[Sequence, sitk.Image], box: Box, normalisa
         normalised = np.zeros(voxels.shape, np.float32)
         normalise(voxels, voxels != 0, normalisation, normalised)
         inside = boxes.grow(box, 0, voxels.shape)
-        channels[list(Sequence).index(sequence), *boxes.relative_to(inside, box)] = normalised[inside]
+        channel = channels[list(Sequence).index(sequence)]
+        channel[boxes.relative_to(inside, box)] = normalised[inside]
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(fill, sequences))

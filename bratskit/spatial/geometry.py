@@ -200,7 +200,7 @@ def oriented(image: sitk.Image, orientation: str = "LPS") -> sitk.Image:
     is_flipped = steps.sum(1) < 0
     affine = turned.affine.copy()
     affine[:3, 3] = grid.points((np.array(grid.size) - 1) * is_flipped)
-    flipped = np.flip(sitk.GetArrayViewFromImage(image), 2 - np.flatnonzero(is_flipped))
+    flipped = np.flip(sitk.GetArrayViewFromImage(image), tuple(2 - np.flatnonzero(is_flipped)))
     voxels = _contiguous(flipped.transpose(2 - np.abs(steps).argmax(0)[::-1]))
     return Grid(voxels.shape[::-1], affine).image(voxels)
 

@@ -25,7 +25,7 @@ class Chance:
 
     def pick[T](self, options: Sequence[T], weights: ArrayLike | None = None) -> T:
         """One of the options, each as often as its weight says."""
-        shares = None if weights is None else np.divide(weights, np.sum(weights))
+        shares = None if weights is None else np.divide(weights, np.asarray(weights).sum())
         return options[self.random.choice(len(options), p=shares)]
 
     def tensor(self, values: ArrayLike) -> Tensor:

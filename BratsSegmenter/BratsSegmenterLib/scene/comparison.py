@@ -43,7 +43,8 @@ def show(earlier: Case, later: Case, visits: Several[VisitOverview]) -> None:
     changes = change_map(before, after, mapped_region(second.basis))
     tints = _segmentation(change_view, _CHANGE_OPACITY)
     for change, colour in COLOURS.items():
-        segments.add_mask_segment(tints, change.name.capitalize(), changes == change.value, np.divide(colour, 255))
+        shares = tuple(channel / 255 for channel in colour)
+        segments.add_mask_segment(tints, change.name.capitalize(), changes == change.value, shares)
     views.jump_to(moved_points(second.focus, later_to_world))
 
 
