@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from highdicom.color import CIELabColor
 from pydicom.dataset import Dataset
 from pydicom.tag import Tag
 from pydicom.uid import SegmentationStorage
-from skimage.color import rgb2lab
 
 from bratskit.formats.dicom_objects import (
     SEGMENTS_DESCRIPTION,
@@ -86,18 +86,11 @@ def _segment(number: int, structure: ExportStructure, algorithm: str) -> Dataset
         SegmentedPropertyTypeCodeSequence=coded(structure.code),
         AnatomicRegionSequence=coded(BRAIN),
         SegmentAlgorithmType=structure.authorship.value,
-        RecommendedDisplayCIELabValue=_cielab(structure.colour),
+        RecommendedDisplayCIELabValue=list(CIELabColor.from_rgb(*structure.colour).value),
     )
     if structure.authorship is not Authorship.READER:
         segment.SegmentAlgorithmName = long_string(algorithm)
     return segment
-
-
-def _cielab(colour: tuple[int, int, int]) -> list[int]:
-    """DICOM spreads L (0 to 100), and a and b (-128 to 127), over 16 bits."""
-    lightness, a, b = rgb2lab(np.array(colour) / 255)
-    shares = (lightness / 100, (a + 128) / 255, (b + 128) / 255)
-    return [round(share * 0xFFFF) for share in shares]
 
 
 def _referenced_series(source: SourceSeries) -> list[Dataset]:
