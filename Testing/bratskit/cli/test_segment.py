@@ -137,4 +137,4 @@ def test_a_processor_held_to_avx2_runs_without_bf16(study_folder, clean, tmp_pat
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
     command("segment", study_folder, "-o", tmp_path, "--device", "cpu", check=True)
     assert json.loads((tmp_path / "summary.json").read_text())["precision"] in ("int8", "fp32")
-    assert agreement(load_mask(tmp_path), clean.labels) >= 0.985
+    assert agreement(load_mask(tmp_path), clean.labels) >= 0.99
