@@ -10,7 +10,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from bratskit.base.choices import Resection
+from bratskit.base.choices import Basis, Resection
 from BratsSegmenterLib.scene.geometry import Node
 from BratsSegmenterLib.scene.patient import patient_of, set_patient
 
@@ -73,6 +73,10 @@ def svg_pixmap(svg: str) -> Any:
         path = Path(folder, "drawing.svg")
         path.write_text(svg, "utf-8")
         return qt.QPixmap(str(path))
+
+
+def basis_names() -> dict[Basis, str]:
+    return {Basis.ENHANCING: _("Enhancing lesions"), Basis.FLAIR: _("FLAIR lesions"), Basis.BOTH: _("Both")}
 
 
 def resection_names() -> dict[Resection, str]:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import slicer
 
@@ -24,6 +24,7 @@ from bratskit.exam.exam import Exam
 from bratskit.timeline.overview import Overview
 from bratskit.timeline.resection import ExtentOfResection
 from bratskit.timeline.timeline import Day, Timeline, as_day, as_days
+from BratsSegmenterLib.callbacks import Done, ignore
 from BratsSegmenterLib.parameters import Parameters
 from BratsSegmenterLib.retry import Retry
 from BratsSegmenterLib.scene import cavity, comparison, course, exams, measuring, names, views
@@ -31,12 +32,6 @@ from BratsSegmenterLib.scene.case import Case
 
 if TYPE_CHECKING:
     from BratsSegmenterLib.logic import SegmenterLogic
-
-Done = Callable[[Any], object]
-
-
-def _ignore(_: Any) -> None:
-    pass
 
 
 class FollowUp:
@@ -56,12 +51,12 @@ class FollowUp:
         """The engine's own, for scripts. It is worked out here and now, without the worker."""
         return Timeline(course.read_exams(self.cases, for_report=True))
 
-    def open(self, folder: str | Path, done: Done = _ignore, mask: str | None = None) -> None:
+    def open(self, folder: str | Path, done: Done = ignore, mask: str | None = None) -> None:
         """Open the results in a patient's folder as a timeline of their own. `done` gets the cases."""
         self._logic.retry = Retry(partial(self.open, folder, done), ("mask",))
         self._add_folder([], Path(folder), done, mask)
 
-    def add_folder(self, folder: str | Path, done: Done = _ignore, mask: str | None = None) -> None:
+    def add_folder(self, folder: str | Path, done: Done = ignore, mask: str | None = None) -> None:
         """Open a result, or the results in a folder, into the current timeline."""
         self._logic.retry = Retry(partial(self.add_folder, folder, done), ("mask",))
         self._add_folder(self.cases, Path(folder), done, mask)
@@ -91,7 +86,7 @@ class FollowUp:
         known = _brains(members)
         self._logic.worker.submit("results_of_one_head", open_next, known=known, folder=str(folder), mask=mask)
 
-    def add(self, other: Case, done: Done = _ignore) -> None:
+    def add(self, other: Case, done: Done = ignore) -> None:
         """Add another result of the scene to the current timeline, with any timeline that it is in."""
         members = self.cases
         if any(member.node is other.node for member in members):
@@ -145,7 +140,7 @@ class FollowUp:
                 exam.with_work(measuring=choices).measure()
                 measuring.choose(case, choices)
 
-    def update(self, done: Done = _ignore, latest: Case | None = None) -> None:
+    def update(self, done: Done = ignore, latest: Case | None = None) -> None:
         """Hand the Overview to `done`: at once, if nothing has changed. With `latest`, it ends in that exam."""
         cases = course.up_to(latest) if latest else self.cases
         if len(cases) < 2:
@@ -172,7 +167,7 @@ class FollowUp:
         else:
             then()
 
-    def compare(self, earlier: Case | None = None, done: Done = _ignore) -> None:
+    def compare(self, earlier: Case | None = None, done: Done = ignore) -> None:
         """Show the current result beside the exam before it, or beside another of its timeline."""
         case = self._logic.current_case()
 
@@ -198,7 +193,7 @@ class FollowUp:
         if case and views.is_comparing():
             views.show_case(case)
 
-    def propose_cavity(self, done: Done = _ignore) -> None:
+    def propose_cavity(self, done: Done = ignore) -> None:
         """Outline the current result's cavity, and any blood. `done` gets the ExtentOfResection."""
 
         def show(case: Case, extent: ExtentOfResection) -> None:
@@ -207,7 +202,7 @@ class FollowUp:
 
         self._with_cavity(show)
 
-    def accept_cavity(self, done: Done = _ignore, save_for_undo: Callable[[], object] = lambda: None) -> None:
+    def accept_cavity(self, done: Done = ignore, save_for_undo: Callable[[], object] = lambda: None) -> None:
         """Label them as cavity. `done` gets their volume in mL."""
         self._with_cavity(lambda case, extent: done(cavity.accept(case, extent, save_for_undo)))
 
@@ -224,7 +219,7 @@ class FollowUp:
 
         self.update(find)
 
-    def save(self, folder: str | Path, done: Done = _ignore, overwrite: bool = False) -> None:
+    def save(self, folder: str | Path, done: Done = ignore, overwrite: bool = False) -> None:
         """Write the files of `bratskit timeline`, and each exam as a result beside them, for `open` to bring back."""
         cases = self.cases
         submit = self._logic.worker.submit

@@ -32,6 +32,7 @@ from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
 from bratskit.worker.messages import LoadedStudy, Mended, RunOptions
+from BratsSegmenterLib.callbacks import Done, ignore
 from BratsSegmenterLib.cohort_steps import CohortSteps
 from BratsSegmenterLib.follow_up import FollowUp
 from BratsSegmenterLib.parameters import Parameters
@@ -56,11 +57,6 @@ _DEFAULTS = {
     "radius_mm": 1.0,
 }
 _ROLES = tuple(sequence.value for sequence in Sequence)
-Done = Callable[[Any], object]
-
-
-def _ignore(_: Any) -> None:
-    pass
 
 
 class SegmenterLogic:
@@ -146,10 +142,10 @@ class SegmenterLogic:
             trust_roles=trust_roles or parameters["trust_roles"],
         )
 
-    def warm_up(self, done: Done = _ignore) -> None:
+    def warm_up(self, done: Done = ignore) -> None:
         self.worker.submit("warm_up", done, is_background=True, options=self._options())
 
-    def load_study(self, location: str | Path, done: Done = _ignore, **named: str) -> None:
+    def load_study(self, location: str | Path, done: Done = ignore, **named: str) -> None:
         """Read a folder or zip as `bratskit segment` does, add its sequences to the scene and choose them."""
 
         def add(study: LoadedStudy) -> None:
@@ -163,7 +159,7 @@ class SegmenterLogic:
         self.retry = Retry(partial(self.load_study, location, done, **named), _ROLES)
         self.worker.submit("read_study", add, location=str(location), named=named)
 
-    def segment(self, done: Done = _ignore, **named: str) -> None:
+    def segment(self, done: Done = ignore, **named: str) -> None:
         """Always makes a new segmentation node, so that no edit is ever lost. `done` gets the Case."""
         files = {volume.GetID(): inputs.dicom_files(volume) for volume in inputs.loaded_volumes()}
         from_dicom = {volume_id: paths for volume_id, paths in files.items() if paths}
@@ -186,7 +182,7 @@ class SegmenterLogic:
         study = inputs.scene_study(volumes)
         self.worker.submit("segment", self._adding(volumes, done), study=study, options=self._options(trust_roles))
 
-    def adopt(self, segmentation: Node | None, done: Done = _ignore, trust_roles: bool = False) -> None:
+    def adopt(self, segmentation: Node | None, done: Done = ignore, trust_roles: bool = False) -> None:
         """Make a result of someone else's segmentation of the chosen volumes. That segmentation stays as it is."""
         if not segmentation or not segments.labels_by_segment(segmentation):
             raise BratsError("Choose a segmentation with segments named Necrosis, Edema or Enhancing tumor.")
@@ -227,7 +223,7 @@ class SegmenterLogic:
         self.select(case)
         return case
 
-    def open_result(self, folder: str | Path, done: Done = _ignore, mask: str | None = None) -> None:
+    def open_result(self, folder: str | Path, done: Done = ignore, mask: str | None = None) -> None:
         def add(exam: Exam) -> None:
             done(self._show(exams.add_exam(exam, {}, names.folder_subject(folder))))
 
@@ -238,7 +234,7 @@ class SegmenterLogic:
         self,
         points: ArrayLike,
         label: Label | None,
-        done: Done = _ignore,
+        done: Done = ignore,
         save_for_undo: Callable[[], object] = lambda: None,
     ) -> None:
         """Mend the error at a point (LPS), or along a scribble through several. `done` gets the mL that changed."""
@@ -252,7 +248,7 @@ class SegmenterLogic:
         self.retry = None
         self.worker.submit("mend", apply, exam=self.exam(), click=Click(points_along(points), label))
 
-    def second_opinion(self, done: Done = _ignore) -> None:
+    def second_opinion(self, done: Done = ignore) -> None:
         case = self.current_case()
 
         def keep(probabilities: Any) -> None:
@@ -264,7 +260,7 @@ class SegmenterLogic:
     def _exam_for_files(self) -> Exam:
         return exams.read_exam_for_files(self.current_case())
 
-    def save_result(self, folder: str | Path, overwrite: bool = False, done: Done = _ignore) -> None:
+    def save_result(self, folder: str | Path, overwrite: bool = False, done: Done = ignore) -> None:
         self.retry = Retry(partial(self.save_result, folder, done=done), ("overwrite",))
         self.worker.submit("save_result", done, exam=self._exam_for_files(), folder=str(folder), overwrite=overwrite)
 
@@ -273,7 +269,7 @@ class SegmenterLogic:
         form: str,
         output: str | Path,
         overwrite: bool = False,
-        done: Done = _ignore,
+        done: Done = ignore,
         structures: list[str] | None = None,
         dicom: str | None = None,
     ) -> None:
@@ -290,7 +286,7 @@ class SegmenterLogic:
         case = self.current_case()
         self.follow_up.when_current(case, partial(signing.set_impression, case, text))
 
-    def draft_impression(self, done: Done = _ignore) -> None:
+    def draft_impression(self, done: Done = ignore) -> None:
         """Make the drafted impression the reader's own, to edit."""
         case = self.current_case()
 
@@ -311,7 +307,7 @@ class SegmenterLogic:
         self,
         output: str | Path,
         label: str = "",
-        done: Done = _ignore,
+        done: Done = ignore,
         identity: bool = False,
         dicom: str | None = None,
     ) -> None:
@@ -324,7 +320,7 @@ class SegmenterLogic:
         self,
         folder: str | Path,
         label: str = "",
-        done: Done = _ignore,
+        done: Done = ignore,
         identity: bool = False,
         dicom: str | None = None,
         overwrite: bool = False,

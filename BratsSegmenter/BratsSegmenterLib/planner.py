@@ -8,7 +8,7 @@ Each needs the brain map, which the worker makes, so each returns at once and ha
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import slicer
 
@@ -20,6 +20,7 @@ from bratskit.anatomy.names import AtlasStructure
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
 from bratskit.exam.locating import anatomy_key
+from BratsSegmenterLib.callbacks import Done, ignore
 from BratsSegmenterLib.scene import exams, location, planning
 from BratsSegmenterLib.scene.case import Case
 from BratsSegmenterLib.scene.geometry import image_of
@@ -28,19 +29,13 @@ from BratsSegmenterLib.scene.trajectory import Trajectory
 if TYPE_CHECKING:
     from BratsSegmenterLib.logic import SegmenterLogic
 
-Done = Callable[[Any], object]
-
-
-def _ignore(_: Any) -> None:
-    pass
-
 
 class Planner:
     def __init__(self, logic: "SegmenterLogic") -> None:
         self._logic = logic
         self._maps: dict[Hashable, BrainMap] = {}
 
-    def locate(self, done: Done = _ignore) -> None:
+    def locate(self, done: Done = ignore) -> None:
         """`done` gets the TumorLocation."""
 
         def answer(case: Case, exam: Exam, brain_map: BrainMap) -> None:
@@ -51,7 +46,7 @@ class Planner:
 
         self._with_map(answer)
 
-    def show_in_3d(self, margin: Margin | None = None, done: Done = _ignore) -> None:
+    def show_in_3d(self, margin: Margin | None = None, done: Done = ignore) -> None:
         """Show the cortex, the ventricles, the vessels, the scalp and a margin. `done` gets their segmentation node."""
 
         def answer(case: Case, exam: Exam, brain_map: BrainMap) -> None:
@@ -60,11 +55,11 @@ class Planner:
 
         self._with_map(answer)
 
-    def show_structure(self, structure: AtlasStructure, done: Done = _ignore) -> None:
+    def show_structure(self, structure: AtlasStructure, done: Done = ignore) -> None:
         """Add one of the atlas's areas or tracts to the views."""
         self._with_map(lambda case, _exam, brain_map: done(planning.add_structure(case, brain_map, structure)))
 
-    def assess(self, done: Done = _ignore) -> None:
+    def assess(self, done: Done = ignore) -> None:
         """Assess the placed line. `done` gets the Assessment."""
 
         def answer(case: Case, exam: Exam, brain_map: BrainMap) -> None:
@@ -75,7 +70,7 @@ class Planner:
         Trajectory(self._logic.current_case()).ends()
         self._with_map(answer)
 
-    def suggest_biopsy(self, done: Done = _ignore) -> None:
+    def suggest_biopsy(self, done: Done = ignore) -> None:
         """`done` gets the Biopsy. The line stays as it is until `use_entry`."""
 
         def answer(case: Case, exam: Exam, brain_map: BrainMap) -> None:
@@ -83,7 +78,7 @@ class Planner:
 
         self._with_map(answer)
 
-    def use_entry(self, biopsy: Biopsy, rank: int = 1, done: Done = _ignore) -> None:
+    def use_entry(self, biopsy: Biopsy, rank: int = 1, done: Done = ignore) -> None:
         """Put the line on one of a suggestion's paths, and assess it."""
         path = biopsy.trajectory(rank)
         Trajectory(self._logic.current_case()).place(path.entry, path.target)

@@ -15,7 +15,7 @@ from bratskit.base.errors import BratsError
 from bratskit.base.memo import Memo
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, require_parts
 from bratskit.segmentation.naming import volume_names
-from bratskit.segmentation.volumes import Volumes, volumes_of
+from bratskit.segmentation.volumes import Volumes, cavity_ml, volumes_of
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid
 
@@ -226,7 +226,7 @@ class Survey:
         return Measurements(
             volumes_ml=self.volumes_ml,
             volume_names=volume_names(self.grid.image(self.labels)),
-            cavity_ml=round(float(np.count_nonzero(self.labels == Label.CAVITY.value) * self.grid.voxel_ml), 3),
+            cavity_ml=cavity_ml(self.labels, self.grid),
             side=_side(self.labels, self.grid, self._context.midline),
             context=self._context,
             basis=basis,

@@ -19,6 +19,10 @@ class Treatment:
     radiotherapy_ends: tuple[datetime.date, ...] = ()
     no_other_surgery: bool = False
 
+    def has_surgery_before(self, scan: datetime.date | None) -> bool:
+        """Whether a scan is known to follow a surgery. One on the day itself is not."""
+        return bool(scan and any(day < scan for day in self.surgeries))
+
     def has_surgery_between(self, earlier: datetime.date | None, later: datetime.date | None) -> bool:
         """A scan on the day of surgery may be from before it or after it, so that day counts on both sides."""
         return bool(earlier and later and any(earlier <= day <= later for day in self.surgeries))

@@ -25,6 +25,13 @@ def shared_mender() -> Mender:
 
 
 def mend(exam: Exam, click: Click) -> Exam:
+    mended, clicks = mended_mask(exam, click)
+    trail = extended_trail(exam.work.tool_trail, exam.labels, mended)
+    return replace(exam, labels=mended).with_work(clicks=clicks, tool_trail=trail)
+
+
+def mended_mask(exam: Exam, click: Click) -> tuple[sitk.Image, tuple[Click, ...]]:
+    """The mask after the click, and the clicks that now hold. A scene takes these alone, and keeps its own trail."""
     images = exam.require_sequences("Mending at a click")
     if click.label and Label.UNSPECIFIED in exam.run.segments and click.label is not Label.CAVITY:
         # Without a T1ce the tumor is one segment, whichever of its parts the reader has in mind.
@@ -34,9 +41,7 @@ def mend(exam: Exam, click: Click) -> Exam:
     earlier = [other for other in exam.work.clicks if _still_holds(other, exam.labels)]
     clicks = (*(other for other in earlier if not _overrules(click, other)), click)
     strokes = own_strokes(exam.labels, exam.original, exam.work.tool_trail)
-    mended = shared_mender().mend(images, exam.labels, clicks, strokes)
-    trail = extended_trail(exam.work.tool_trail, exam.labels, mended)
-    return replace(exam, labels=mended).with_work(clicks=clicks, tool_trail=trail)
+    return shared_mender().mend(images, exam.labels, clicks, strokes), clicks
 
 
 def _still_holds(click: Click, labels: sitk.Image) -> bool:

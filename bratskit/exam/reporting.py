@@ -42,7 +42,8 @@ def report_of(
     if course:
         # A timeline sets the basis and the targets of its exams as a reader would.
         found = replace(found, targets_by_hand=course.are_targets_by_hand)
-    is_after_surgery = bool(found.cavity_ml or _follows_surgery(exam) or (course and course.is_after_surgery))
+    follows_surgery = exam.work.treatment.has_surgery_before(exam.date)
+    is_after_surgery = bool(found.cavity_ml or follows_surgery or (course and course.is_after_surgery))
     estimate = None
     no_estimate = ""
     if exam.work.wants_survival and is_after_surgery:
@@ -85,10 +86,6 @@ def report_of(
         dicom_link=exam.dicom_link,
         structures=partial(_tumor_structures, exam),
     )
-
-
-def _follows_surgery(exam: Exam) -> bool:
-    return any(exam.date and day < exam.date for day in exam.work.treatment.surgeries)
 
 
 def _drawn_plan(exam: Exam) -> Plan | None:

@@ -14,7 +14,7 @@ from bratskit.survival.patient import Patient
 def survival_of(exam: Exam, patient: Patient, estimator: Estimator | Location | None) -> Estimate:
     """The estimate by the model that is named, or else by the exam's own. A BratsError says why there is none."""
     volumes = exam.volumes_ml
-    if exam.date and any(day < exam.date for day in exam.work.treatment.surgeries):
+    if exam.work.treatment.has_surgery_before(exam.date):
         raise BratsError("No survival estimate: the scan follows a surgery, and the models know only scans before one.")
     if exam.run.cut_by:
         raise BratsError("No survival estimate: the tumor reaches beyond the scan, so its size is not known.")

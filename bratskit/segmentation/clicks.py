@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Label
-
-Point = tuple[float, float, float]
+from bratskit.spatial.points import Point
 
 
 @dataclass(frozen=True)

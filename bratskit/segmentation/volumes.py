@@ -46,3 +46,8 @@ def _is_known(members: Collection[Label], known: set[Label]) -> bool:
     if Label.UNSPECIFIED in known:
         return Label.UNSPECIFIED in members
     return known >= set(members) - {Label.UNSPECIFIED}
+
+
+def cavity_ml(voxels: np.ndarray, grid: Grid) -> float:
+    """The volume that is labelled as cavity, which is part of no region."""
+    return round(float(np.count_nonzero(voxels == Label.CAVITY.value) * grid.voxel_ml), 3)

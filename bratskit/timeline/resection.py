@@ -16,7 +16,8 @@ from bratskit.base.choices import DISCLAIMER, Basis
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
 from bratskit.report.wording import volume_words
-from bratskit.segmentation.labels import Label, Region
+from bratskit.segmentation.labels import Region
+from bratskit.segmentation.volumes import cavity_ml
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 from bratskit.timeline.cavity import Findings, find_cavity
@@ -209,7 +210,7 @@ def extent_of_resection(before: Exam, after: Exam, to_after: np.ndarray) -> Exte
         non_enhancing=residue(Basis.FLAIR, _non_enhancing_ml(survey), _non_enhancing_ml(dry)),
         whole=residue(Basis.FLAIR, survey.volumes_ml["whole"], dry.volumes_ml["whole"]),
         resect_class=found_class,
-        cavity_ml=_cavity_ml(after.labels),
+        cavity_ml=cavity_ml(sitk.GetArrayViewFromImage(after.labels), Grid.of(after.labels)),
         proposed_cavity_ml=fluid_ml,
         blood_ml=blood_ml,
         proposal=proposal,
@@ -221,10 +222,6 @@ def _without_blood(mask: sitk.Image, findings: Findings | None) -> sitk.Image:
     if not findings:
         return mask
     return replace(findings, fluid=np.zeros_like(findings.fluid)).as_edit(mask).applied_to(mask)
-
-
-def _cavity_ml(mask: sitk.Image) -> float:
-    return round(np.count_nonzero(sitk.GetArrayViewFromImage(mask) == Label.CAVITY.value) * Grid.of(mask).voxel_ml, 3)
 
 
 def _enhancing_ml(survey: Survey) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import SimpleITK as sitk
 
@@ -36,9 +36,6 @@ from bratskit.timeline.overview import Overview, overview_of
 from bratskit.timeline.sighting import alignments_of, name_of
 from bratskit.timeline.timeline import Timeline
 from bratskit.worker.messages import DeviceInUse, LoadedStudy, Mended, Provenance, RunOptions, SceneStudy
-
-if TYPE_CHECKING:
-    from bratskit.report.report import Report
 
 
 @lru_cache(maxsize=3)
@@ -90,12 +87,12 @@ class Jobs:
         return _with_provenance(exam, study.provenance)
 
     def mend(self, exam: Exam, click: Click) -> Mended:
-        from bratskit.exam.mending import mend
+        from bratskit.exam.mending import mended_mask
 
-        mended = mend(exam, click)
-        changed = sitk.GetArrayViewFromImage(mended.labels) != sitk.GetArrayViewFromImage(exam.labels)
+        mended, clicks = mended_mask(exam, click)
+        changed = sitk.GetArrayViewFromImage(mended) != sitk.GetArrayViewFromImage(exam.labels)
         box = boxes.bounding_box(changed) or boxes.whole((1, 1, 1))
-        return Mended(exam.labels[box[::-1]], mended.labels[box[::-1]], mended.work.clicks)
+        return Mended(exam.labels[box[::-1]], mended[box[::-1]], clicks)
 
     def second_opinion(self, exam: Exam, device: str) -> sitk.Image:
         self._on_stage(Stage.NETWORK)
@@ -135,18 +132,19 @@ class Jobs:
         """Here and for the reports, `exams` ends in the one that is reported, after any earlier ones."""
         from bratskit.exam.signing import with_impression
 
-        report = _report_of(exams)
-        exam = Timeline(exams).latest_exam() if report.course else exams[0]
+        reported = _reported(exams)
+        report = reported.report()
+        exam = reported.latest_exam() if isinstance(reported, Timeline) else reported
         return with_impression(exam, "\n".join(report.drafted_impression), report.course).work.impression
 
     def report(self, exams: list[Exam], output: str, options: dict[str, Any]) -> str:
-        report = _report_of(exams, **options)
+        report = _reported(exams).report(**options)
         self._on_stage(Stage.WRITE)
         report.save(output)
         return " ".join([f"Wrote {output}.", *report.reading.warnings])
 
     def dicom_report(self, exams: list[Exam], folder: str, options: dict[str, Any], overwrite: bool) -> str:
-        report = _report_of(exams, **options)
+        report = _reported(exams).report(**options)
         self._on_stage(Stage.WRITE)
         written = report.save_dicom(folder, dicom=options["dicom"], overwrite=overwrite)
         return " ".join([written, *report.reading.warnings])
@@ -202,8 +200,8 @@ class Jobs:
         return answer | {"estimate": estimate.as_json(), "wording": describe_estimate(estimate)}
 
 
-def _report_of(exams: list[Exam], **options: Any) -> "Report":
-    return Timeline(exams).report(**options) if len(exams) > 1 else exams[0].report(**options)
+def _reported(exams: list[Exam]) -> Exam | Timeline:
+    return Timeline(exams) if len(exams) > 1 else exams[0]
 
 
 def _study_of(given: SceneStudy) -> Study:

@@ -9,13 +9,12 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from bratskit.base.choices import Basis
 from bratskit.report.wording import volume_words
 from bratskit.timeline.change_map import COLOURS, Difference
 from bratskit.timeline.overview import Overview, VisitOverview
 from bratskit.timeline.quantities import day_in_words
 from bratskit.timeline.resection import ExtentOfResection
-from BratsSegmenterLib.controls import fill_combo, fill_table, select, svg_pixmap
+from BratsSegmenterLib.controls import basis_names, fill_combo, fill_table, select, svg_pixmap
 from BratsSegmenterLib.panels.panel import Panel
 from BratsSegmenterLib.scene import cavity, course, views
 from BratsSegmenterLib.scene.case import Case
@@ -39,8 +38,7 @@ class FollowUpPanel(Panel):
         self._compared: object = None
         self._outlined: tuple[Case, str] | None = None
         self._texts: dict[Any, str] = {}
-        bases = {Basis.ENHANCING: _("Enhancing lesions"), Basis.FLAIR: _("FLAIR lesions"), Basis.BOTH: _("Both")}
-        fill_combo(ui.courseBasisCombo, {"": _("The measurable disease"), **bases})
+        fill_combo(ui.courseBasisCombo, {"": _("The measurable disease"), **basis_names()})
         ui.legendLabel.setText(_legend())
 
         on(ui.openPatientButton.clicked, self._open, needs_worker=True)

@@ -8,7 +8,7 @@ from bratskit.analysis.measurements import Measurements
 from bratskit.base.choices import Basis, Plane
 from bratskit.exam.exam import Exam
 from bratskit.report.wording import size_words, volume_words
-from BratsSegmenterLib.controls import fill_checklist, fill_combo, select, ticked_rows
+from BratsSegmenterLib.controls import basis_names, fill_checklist, fill_combo, select, ticked_rows
 from BratsSegmenterLib.panels.panel import Panel
 from BratsSegmenterLib.scene import course, measuring, views
 from BratsSegmenterLib.scene.case import Case
@@ -21,8 +21,7 @@ class MeasurePanel(Panel):
         ui = self.ui
         on = self.host.on
         fill_combo(ui.planeCombo, {Plane.AXIAL: _("Axial"), Plane.CORONAL: _("Coronal"), Plane.SAGITTAL: _("Sagittal")})
-        bases = {Basis.ENHANCING: _("Enhancing lesions"), Basis.FLAIR: _("FLAIR lesions"), Basis.BOTH: _("Both")}
-        fill_combo(ui.basisCombo, bases)
+        fill_combo(ui.basisCombo, basis_names())
         on(ui.planeCombo.activated, lambda: self._choose(plane=ui.planeCombo.currentData))
         on(ui.basisCombo.activated, lambda: self._choose(basis=ui.basisCombo.currentData))
         on(ui.lesionList.itemChanged, lambda: self._choose(targets=[row + 1 for row in ticked_rows(ui.lesionList)]))

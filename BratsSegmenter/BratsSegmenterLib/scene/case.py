@@ -32,8 +32,9 @@ ANATOMY = "anatomy"
 BRAIN_MASK = "brain_mask"
 TOOL_TRAIL = "quick_corrections"
 _NAMES = {ORIGINAL: "model's mask", ANATOMY: "brain at 2 mm"} | {s.value: f"{s.display_name} aligned" for s in Sequence}
+AVOIDED = "avoided_"
 # A case refers to the user's own models and volumes in the roles that begin with these.
-_FOREIGN_ROLES = ("avoided_", "input_", "referenceImageGeometry", "transform")
+_FOREIGN_ROLES = (AVOIDED, "input_", "referenceImageGeometry", "transform")
 _DATA_CLASSES = ("vtkMRMLDisplayableNode", "vtkMRMLTableNode")
 _ORIGINALS = Memo[sitk.Image](1)
 

@@ -8,13 +8,12 @@ import slicer
 from bratskit.base.records import to_plain
 from bratskit.formats import json_with_images
 from BratsSegmenterLib.scene import exams, nodes
-from BratsSegmenterLib.scene.case import Case
+from BratsSegmenterLib.scene.case import AVOIDED, Case
 
 _FOLDER = "CohortResult"
 _STATE = "CohortState"
 _SAVED = "CohortSaved"
 _BROUGHT = "brought_from_cohort"
-_AVOIDED = "avoided_"
 
 
 class CohortCase(Case):
@@ -32,7 +31,7 @@ class CohortCase(Case):
         nodes.remember(own.node, _FOLDER, str(folder))
         own.mark_saved(state, own.fingerprint())
         # The structures that its plan avoids have come with it. Any that are marked later are the user's own.
-        for node in own._referenced(lambda role: role.startswith(_AVOIDED)):
+        for node in own._referenced(lambda role: role.startswith(AVOIDED)):
             own.node.AddNodeReferenceID(_BROUGHT, node.GetID())
         return own
 

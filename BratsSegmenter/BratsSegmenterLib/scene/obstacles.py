@@ -8,7 +8,7 @@ import slicer
 from bratskit.analysis.plan import Structure
 from bratskit.spatial import boxes
 from BratsSegmenterLib.scene import meshes, nodes, segments
-from BratsSegmenterLib.scene.case import IS_DERIVED, Case
+from BratsSegmenterLib.scene.case import AVOIDED, IS_DERIVED, Case
 from BratsSegmenterLib.scene.geometry import Node
 
 _COLOUR = (0.3, 0.5, 1.0)
@@ -31,7 +31,7 @@ class SceneStructure:
     @property
     def _role(self) -> str:
         # A segment's ID may hold characters that a saved scene uses to separate roles.
-        return f"avoided_{hashlib.sha256(self.segment_id.encode()).hexdigest()[:12]}"
+        return f"{AVOIDED}{hashlib.sha256(self.segment_id.encode()).hexdigest()[:12]}"
 
     def is_avoided(self, case: Case) -> bool:
         return self.node in nodes.referenced(case.node, self._role)
