@@ -16,6 +16,7 @@ class Course:
         sections: The tables, charts and pictures that follow page one.
         lesion_numbers: The timeline's number of each lesion, by its number in the exam's own measurements.
         new_lesions: The timeline's numbers of those that are new. The key images show them, as far as there is room.
+        named_lesions: The timeline's numbers of those that `impression` names.
         is_basis_by_hand: Whether a reader chose the kind of lesion on any exam, and not the timeline by its rules.
         are_targets_by_hand: The same of the targets.
         is_after_surgery: Whether a resection lies before this exam, marked or only suspected.
@@ -27,6 +28,7 @@ class Course:
     sections: tuple[Section, ...] = ()
     lesion_numbers: dict[int, int] = field(default_factory=dict)
     new_lesions: tuple[int, ...] = ()
+    named_lesions: frozenset[int] = frozenset()
     is_basis_by_hand: bool = False
     are_targets_by_hand: bool = False
     is_after_surgery: bool = False

@@ -1,6 +1,5 @@
 """The findings in plain sentences, and a draft of the impression. Neither names a diagnosis."""
 
-import re
 from collections.abc import Collection
 
 from bratskit.analysis.measurements import Measurements
@@ -75,9 +74,9 @@ def _tumor_in_brief(report: Report) -> list[str]:
 def _new_in_brief(report: Report) -> list[str]:
     """Nothing, where the verdict's reason names them all already."""
     course = report.course
-    new = [str(number) for number in sorted(course.new_lesions)] if course else []
-    if not course or set(new) <= set(re.findall(r"lesion (\d+)", course.impression)):
+    if not course or course.named_lesions.issuperset(course.new_lesions):
         return []
+    new = [str(number) for number in sorted(course.new_lesions)]
     if len(new) > _MOST_DESCRIBED:
         return [f"{len(new)} lesions are new"]
     if len(new) > 1:

@@ -33,6 +33,7 @@ def course_in_words(timeline: "Timeline") -> Course:
         impression=str(latest.verdict),
         lesion_numbers=_lesion_numbers(latest),
         new_lesions=tuple(found.number for found in latest.new_lesions),
+        named_lesions=latest.verdict.named_lesions,
         is_basis_by_hand=any(chosen.basis for chosen in choices),
         are_targets_by_hand=any(chosen.targets is not None for chosen in since_baseline),
         is_after_surgery=any(visit.standing.start in RESECTIONS for visit in timeline.visits),

@@ -25,13 +25,17 @@ class Confirmation(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
-    """`category` goes by the diameters. It is None for a baseline, across surgery, and for masks not yet reviewed."""
+    """`category` goes by the diameters. It is None for a baseline, across surgery, and for masks not yet reviewed.
+
+    `named_lesions` has the numbers of the lesions that the reason names.
+    """
 
     reason: str
     category: Category | None = None
     by_volume: Category | None = None
     confirmation: Confirmation | None = None
     is_first: bool = False
+    named_lesions: frozenset[int] = frozenset()
 
     @property
     def title(self) -> str:
@@ -77,8 +81,10 @@ def verdict_of(judgements: Sequence[Judgement], names: Sequence[str]) -> Verdict
     category = _together(judgements, [judgement.by_diameters.category for judgement in judgements])
     by_volume = _together(judgements, [judgement.by_volume.category for judgement in judgements])
     progressing = [judgement for judgement in judgements if judgement.by_diameters.category is Category.PROGRESSION]
-    reason = " ".join(_reason(judgement, names) for judgement in progressing or judgements)
-    return Verdict(reason, category, by_volume)
+    deciding = progressing or judgements
+    reason = " ".join(_reason(judgement, names) for judgement in deciding)
+    named = frozenset(min(size.numbers) for judgement in deciding for size in judgement.new or judgement.added)
+    return Verdict(reason, category, by_volume, named_lesions=named)
 
 
 def _together(judgements: Sequence[Judgement], categories: Sequence[Category]) -> Category:

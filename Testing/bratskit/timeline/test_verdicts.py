@@ -66,6 +66,14 @@ def test_volume_agrees(head, name):
     assert compare(with_balls(head, *before), with_balls(head, *after))["rano"]["by_volume"] == category
 
 
+@pytest.mark.parametrize(("new_mm", "named"), [(14, {2}), (5, set())])
+def test_a_verdict_knows_the_lesions_that_its_reason_names(head, new_mm, named):
+    exams = [with_balls(head, ball(30)), with_balls(head, ball(30), ball(new_mm, B))]
+    verdict = Timeline(exams).latest.verdict
+    assert verdict.named_lesions == named
+    assert ("lesion 2" in verdict.reason) is bool(named)
+
+
 def test_an_exam_against_itself_has_not_changed(head):
     exam = head.with_choices(targets=[1]).marked_reviewed()
     found = compare(exam, exam)
