@@ -28,7 +28,7 @@ class Course:
     sections: tuple[Section, ...] = ()
     lesion_numbers: dict[int, int] = field(default_factory=dict)
     new_lesions: tuple[int, ...] = ()
-    named_lesions: frozenset[int] = frozenset()
+    named_lesions: tuple[int, ...] = ()
     is_basis_by_hand: bool = False
     are_targets_by_hand: bool = False
     is_after_surgery: bool = False

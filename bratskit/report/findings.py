@@ -74,7 +74,7 @@ def _tumor_in_brief(report: Report) -> list[str]:
 def _new_in_brief(report: Report) -> list[str]:
     """Nothing, where the verdict's reason names them all already."""
     course = report.course
-    if not course or course.named_lesions.issuperset(course.new_lesions):
+    if not course or set(course.new_lesions) <= set(course.named_lesions):
         return []
     new = [str(number) for number in sorted(course.new_lesions)]
     if len(new) > _MOST_DESCRIBED:

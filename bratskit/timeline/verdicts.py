@@ -35,7 +35,7 @@ class Verdict:
     by_volume: Category | None = None
     confirmation: Confirmation | None = None
     is_first: bool = False
-    named_lesions: frozenset[int] = frozenset()
+    named_lesions: tuple[int, ...] = ()
 
     @property
     def title(self) -> str:
@@ -83,7 +83,7 @@ def verdict_of(judgements: Sequence[Judgement], names: Sequence[str]) -> Verdict
     progressing = [judgement for judgement in judgements if judgement.by_diameters.category is Category.PROGRESSION]
     deciding = progressing or judgements
     reason = " ".join(_reason(judgement, names) for judgement in deciding)
-    named = frozenset(min(size.numbers) for judgement in deciding for size in judgement.new or judgement.added)
+    named = tuple(min(size.numbers) for judgement in deciding for size in judgement.new or judgement.added)
     return Verdict(reason, category, by_volume, named_lesions=named)
 
 

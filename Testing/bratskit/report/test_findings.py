@@ -116,9 +116,7 @@ def test_a_timeline_adds_its_verdict_and_keeps_its_lesion_numbers_everywhere(two
 
 
 def test_a_new_lesion_is_named_once_in_the_impression(two_lesions):
-    course = Course(
-        "1 May 2024", (), "Progression. New: lesion 2 (16 mm).", new_lesions=(2,), named_lesions=frozenset({2})
-    )
+    course = Course("1 May 2024", (), "Progression. New: lesion 2 (16 mm).", new_lesions=(2,), named_lesions=(2,))
     assert "is new" not in report_of(two_lesions, course=course).impression[1]
     assert "Lesions 1 and 2 are new" in report_of(two_lesions, course=replace(course, new_lesions=(2, 1))).impression[1]
 

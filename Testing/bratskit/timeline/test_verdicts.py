@@ -66,7 +66,7 @@ def test_volume_agrees(head, name):
     assert compare(with_balls(head, *before), with_balls(head, *after))["rano"]["by_volume"] == category
 
 
-@pytest.mark.parametrize(("new_mm", "named"), [(14, {2}), (5, set())])
+@pytest.mark.parametrize(("new_mm", "named"), [(14, (2,)), (5, ())])
 def test_a_verdict_knows_the_lesions_that_its_reason_names(head, new_mm, named):
     exams = [with_balls(head, ball(30)), with_balls(head, ball(30), ball(new_mm, B))]
     verdict = Timeline(exams).latest.verdict
