@@ -23,6 +23,7 @@ from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
 from bratskit.timeline.overview import Overview
 from bratskit.timeline.resection import ExtentOfResection
+from bratskit.timeline.sighting import Head
 from bratskit.timeline.timeline import Day, Timeline, as_day, as_days
 from BratsSegmenterLib.callbacks import Done, ignore
 from BratsSegmenterLib.parameters import Parameters
@@ -83,7 +84,7 @@ class FollowUp:
 
             self._logic.worker.submit("open_result", add, folder=str(result), mask=mask)
 
-        known = _brains(members)
+        known = _heads(members)
         self._logic.worker.submit("results_of_one_head", open_next, known=known, folder=str(folder), mask=mask)
 
     def add(self, other: Case, done: Done = ignore) -> None:
@@ -98,7 +99,7 @@ class FollowUp:
             done(everyone)
 
         self._logic.retry = None
-        self._logic.worker.submit("require_one_head", join, exams=_brains(everyone))
+        self._logic.worker.submit("require_one_head", join, heads=_heads(everyone))
 
     def remove(self) -> None:
         """Take the current result out of its timeline. It stays in the scene."""
@@ -244,7 +245,5 @@ def _present(cases: list[Case]) -> list[Case]:
     return [case for case in cases if slicer.mrmlScene.IsNodePresent(case.node)]
 
 
-def _brains(cases: list[Case]) -> list[Exam]:
-    """The exams, with no more in them than aligning takes."""
-    read = [exams.read_exam_for_files(case, with_aligned=False) for case in cases]
-    return [Exam(exam.anatomy, exam.anatomy, exam.anatomy, exam.run, date=exam.date) for exam in read]
+def _heads(cases: list[Case]) -> list[Head]:
+    return [Head.of(exams.read_exam_for_files(case, with_aligned=False)) for case in cases]

@@ -118,22 +118,32 @@ class _Section:
     solid_share: float
 
 
+def _region_of(basis: Basis) -> Region:
+    return Region.WHOLE if basis is Basis.FLAIR else Region.CORE
+
+
 def number_lesions(labels: np.ndarray, basis: Basis) -> np.ndarray:
     """Each lesion's voxels with a number of its own. This is the one definition of a lesion.
 
     It is a connected part of the core that enhances or, on the FLAIR basis, a connected part of the whole tumor.
     A cavity is never part of one. Where both are measured, a voxel belongs to its enhancing lesion.
     """
-    region = Region.WHOLE if basis is Basis.FLAIR else Region.CORE
-    components, count = ndimage.label(region.mask(labels), TOUCHING)
+    components, count = ndimage.label(_region_of(basis).mask(labels), TOUCHING)
     if basis is not Basis.FLAIR:
         enhances = np.bincount(components[labels == Label.ENHANCING.value], minlength=count + 1) > 0
-        components[~enhances[components]] = 0
+        if not enhances[1:].all():
+            components[~enhances[components]] = 0
     return components
 
 
 def find_lesions(labels: np.ndarray, grid: Grid, basis: Basis, plane: Plane, slice_mm: float) -> list[Lesion]:
     """The lesions of one kind, less any specks. Measurable ones come first, and the largest of them first."""
+    # A core fills a small part of its tumor's box, and numbering takes time for every voxel.
+    extent = boxes.bounding_box(_region_of(basis).mask(labels))
+    if not extent:
+        return []
+    labels = labels[extent]
+    grid = grid.cropped(extent)
     components = number_lesions(labels, basis)
     lesions = []
     for number, box in enumerate(ndimage.find_objects(components), 1):

@@ -7,19 +7,21 @@ stays true through any undo and redo.
 import numpy as np
 import SimpleITK as sitk
 
+from bratskit.analysis.corrections import Edit
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on
 
 
-def extended_trail(trail: sitk.Image | None, before: sitk.Image, after: sitk.Image) -> sitk.Image:
-    """The trail after a tool has changed one mask into the other."""
-    grid = Grid.of(after)
-    written = sitk.GetArrayViewFromImage(after)
-    changed = sitk.GetArrayViewFromImage(before) != written
-    bits = np.zeros(grid.shape, np.uint8) if trail is None else sitk.GetArrayFromImage(labels_on(trail, grid))
-    bits[changed] |= np.uint8(1) << written[changed]
-    box = boxes.bounding_box(bits) or boxes.whole((1, 1, 1))
-    return grid.cropped(box).image(bits[box].copy())
+def extended_trail(trail: sitk.Image | None, mask: sitk.Image, edit: Edit) -> sitk.Image:
+    """The trail after a tool has made an edit of the mask."""
+    grid = Grid.of(mask)
+    box = edit.box if trail is None else boxes.union([edit.box, grid.box_around(Grid.of(trail).corners())])
+    part = grid.cropped(box)
+    bits = np.zeros(part.shape, np.uint8) if trail is None else sitk.GetArrayFromImage(labels_on(trail, part))
+    changed = sitk.GetArrayViewFromImage(mask)[edit.box] != edit.labels
+    bits[boxes.relative_to(edit.box, box)][changed] |= np.uint8(1) << edit.labels[changed].astype(np.uint8)
+    marked = boxes.bounding_box(bits) or boxes.whole((1, 1, 1))
+    return part.cropped(marked).image(bits[marked].copy())
 
 
 def own_strokes(labels: sitk.Image, original: sitk.Image, trail: sitk.Image | None) -> sitk.Image | None:

@@ -7,6 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy.spatial.distance import cdist
 
+from bratskit.analysis.corrections import Edit
 from bratskit.analysis.strokes import extended_trail, own_strokes
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
@@ -26,7 +27,7 @@ def shared_mender() -> Mender:
 
 def mend(exam: Exam, click: Click) -> Exam:
     mended, clicks = mended_mask(exam, click)
-    trail = extended_trail(exam.work.tool_trail, exam.labels, mended)
+    trail = extended_trail(exam.work.tool_trail, exam.labels, Edit.between(exam.labels, mended))
     return replace(exam, labels=mended).with_work(clicks=clicks, tool_trail=trail)
 
 

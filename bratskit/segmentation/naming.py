@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import SimpleITK as sitk
 
+from bratskit.base.memo import Memo
 from bratskit.segmentation.labels import Code, Label, Region
 from bratskit.segmentation.volumes import VOLUME_KEYS
 from bratskit.spatial import boxes
@@ -28,6 +29,8 @@ REGION_NAMES = {Region.ENHANCING: "Enhancing tumor", Region.CORE: "Tumor core", 
 # a real rim has gaps, so not all of a necrotic centre counts.
 _MOSTLY = 0.75
 _HARDLY = 0.25
+# Every table and panel asks for the names of the same mask.
+_SHARES = Memo[float](4)
 
 
 def namings(labels: sitk.Image) -> dict[Label, Naming]:
@@ -50,7 +53,11 @@ def volume_names(labels: sitk.Image) -> dict[str, str]:
 
 def surrounded_share(voxels: np.ndarray) -> float:
     """The share of label 1 that has enhancement on both sides of it, along two of the three axes or more."""
-    tumor = boxes.cropped(voxels)
+    tumor = np.ascontiguousarray(boxes.cropped(voxels))
+    return _SHARES.answer((tumor,), lambda: _surrounded_share(tumor))
+
+
+def _surrounded_share(tumor: np.ndarray) -> float:
     core_count = np.count_nonzero(tumor == Label.NECROSIS.value)
     if not tumor.size:
         return 0.0

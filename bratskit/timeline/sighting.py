@@ -2,10 +2,11 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import SimpleITK as sitk
 
 from bratskit.analysis.measurements import Survey
 from bratskit.analysis.same_head import align_exams
@@ -47,25 +48,43 @@ class Sighting:
         return Coverage(self.exam.anatomy, self.to_common)
 
 
+@dataclass(frozen=True)
+class Head:
+    """As much of an exam as aligning it to the others takes."""
+
+    anatomy: sitk.Image
+    is_cut_off: bool
+    date: datetime.date | None
+
+    @classmethod
+    def of(cls, exam: Exam) -> "Head":
+        return cls(exam.anatomy, bool(exam.run.cut_by), exam.date)
+
+
 def sightings_of(exams: Sequence[Exam], plane: Plane) -> list[Sighting]:
-    names = [name_of(exam.date, number) for number, exam in enumerate(exams, 1)]
-    placed = zip(exams, names, alignments_of(exams, names), strict=True)
+    heads = [Head.of(exam) for exam in exams]
+    names = names_of(heads)
+    placed = zip(exams, names, alignments_of(heads, names), strict=True)
     return [Sighting(exam, name, to_common, plane) for exam, name, to_common in placed]
 
 
-def alignments_of(exams: Sequence[Exam], names: Sequence[str]) -> list[np.ndarray]:
+def alignments_of(heads: Sequence[Head], names: Sequence[str]) -> list[np.ndarray]:
     """For each exam, the matrix that takes its points to the first one's. Another patient's is refused by its name.
 
     Each is aligned to the last one before it that is not cut off, which it resembles most.
     """
     matrices = [np.eye(4)]
-    for index in range(1, len(exams)):
-        anchor = next((other for other in reversed(range(index)) if not exams[other].run.cut_by), index - 1)
+    for index in range(1, len(heads)):
+        anchor = next((other for other in reversed(range(index)) if not heads[other].is_cut_off), index - 1)
         try:
-            matrices.append(matrices[anchor] @ align_exams(exams[anchor].anatomy, exams[index].anatomy))
+            matrices.append(matrices[anchor] @ align_exams(heads[anchor].anatomy, heads[index].anatomy))
         except BratsError as error:
             raise BratsError(f"{error} They are {names[anchor]} and {names[index]}.") from error
     return matrices
+
+
+def names_of(heads: Sequence[Head]) -> list[str]:
+    return [name_of(head.date, number) for number, head in enumerate(heads, 1)]
 
 
 def name_of(day: datetime.date | None, number: int) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import SimpleITK as sitk
 
+from bratskit.analysis.corrections import Edit
 from bratskit.anatomy.brain_map import BrainMap
 from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
@@ -21,7 +22,6 @@ from bratskit.preprocessing.recognition import load_study
 from bratskit.report.reading import Impression
 from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.segmenter import Segmenter
-from bratskit.spatial import boxes
 from bratskit.storage.result_folder import load_result
 from bratskit.storage.result_saving import save_result
 from bratskit.storage.timeline_folder import exam_folders, results_in, save_timeline
@@ -33,7 +33,7 @@ from bratskit.study.sequences import Sequence
 from bratskit.study.study import Study
 from bratskit.survival.patient import Patient
 from bratskit.timeline.overview import Overview, overview_of
-from bratskit.timeline.sighting import alignments_of, name_of
+from bratskit.timeline.sighting import Head, alignments_of, names_of
 from bratskit.timeline.timeline import Timeline
 from bratskit.worker.messages import DeviceInUse, LoadedStudy, Mended, Provenance, RunOptions, SceneStudy
 
@@ -90,8 +90,7 @@ class Jobs:
         from bratskit.exam.mending import mended_mask
 
         mended, clicks = mended_mask(exam, click)
-        changed = sitk.GetArrayViewFromImage(mended) != sitk.GetArrayViewFromImage(exam.labels)
-        box = boxes.bounding_box(changed) or boxes.whole((1, 1, 1))
+        box = Edit.between(exam.labels, mended).box
         return Mended(exam.labels[box[::-1]], mended[box[::-1]], clicks)
 
     def second_opinion(self, exam: Exam, device: str) -> sitk.Image:
@@ -149,20 +148,20 @@ class Jobs:
         written = report.save_dicom(folder, dicom=options["dicom"], overwrite=overwrite)
         return " ".join([written, *report.reading.warnings])
 
-    def results_of_one_head(self, known: list[Exam], folder: str, mask: str | None) -> list[str]:
+    def results_of_one_head(self, known: list[Head], folder: str, mask: str | None) -> list[str]:
         """The results in a folder, once all are known to be of one patient with the exams given."""
         results = results_in(Path(folder))
-        head = known[-1:]
-        names = ["the timeline's last exam"] * len(head)
+        heads = known[-1:]
+        names = ["the timeline's last exam"] * len(heads)
         for result in results:
             # One by one, so that a cohort's folder is refused at its second result.
-            head.append(load_result(result, with_aligned=False, mask=mask))
+            heads.append(Head.of(load_result(result, with_aligned=False, mask=mask)))
             names.append(result.name)
-            alignments_of(head, names)
+            alignments_of(heads, names)
         return [str(result) for result in results]
 
-    def require_one_head(self, exams: list[Exam]) -> None:
-        alignments_of(exams, [name_of(exam.date, number) for number, exam in enumerate(exams, 1)])
+    def require_one_head(self, heads: list[Head]) -> None:
+        alignments_of(heads, names_of(heads))
 
     def timeline(self, exams: list[Exam]) -> Overview:
         return overview_of(Timeline(exams))

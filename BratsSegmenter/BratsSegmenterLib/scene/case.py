@@ -155,7 +155,7 @@ class Case:
         if changed:
             before_change()
             segments.write_edit(self.node, mask, edit)
-            self.keep(TOOL_TRAIL, extended_trail(self.image_if_kept(TOOL_TRAIL), mask, edit.applied_to(mask)))
+            self.keep(TOOL_TRAIL, extended_trail(self.image_if_kept(TOOL_TRAIL), mask, edit))
         return float(changed * self.grid.voxel_ml)
 
     def set_reviewed(self, reviewed: bool) -> None:

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 import bratskit
 from bratskit import BratsError, Label
+from bratskit.analysis.corrections import Edit
 from bratskit.analysis.strokes import extended_trail, own_strokes
 from bratskit.spatial.geometry import Grid, flip_ras_lps, labels_on
 from Testing.support.studies import array, command, deepest_point, whole_dice
@@ -58,7 +59,8 @@ def test_a_click_gives_only_its_own_label_and_only_to_what_is_joined_to_it(exam,
 def test_the_trail_stays_true_through_an_undo(exam):
     first = sitk.ChangeLabel(exam.labels, {2: 0})
     second = sitk.ChangeLabel(exam.labels, {2: 1})
-    trail = extended_trail(extended_trail(None, exam.labels, first), first, second)
+    trail = extended_trail(None, exam.labels, Edit.between(exam.labels, first))
+    trail = extended_trail(trail, first, Edit.between(first, second))
     assert not array(own_strokes(first, exam.labels, trail)).any()
     painted = sitk.ChangeLabel(exam.labels, {2: 4})
     strokes = labels_on(own_strokes(painted, exam.labels, trail), Grid.of(painted))
