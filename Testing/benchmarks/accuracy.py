@@ -72,7 +72,9 @@ def calibration_bins(result, truth):
         bins.append(
             [np.bincount(tenths, w, 10).tolist() for w in (None, chances[possible], region.mask(true)[possible])]
         )
-    return bins[:1] if Label.UNSPECIFIED in true else bins
+    if Label.UNSPECIFIED in true:
+        bins[1:] = np.zeros_like(bins[1:]).tolist()
+    return bins
 
 
 @cache
@@ -139,7 +141,7 @@ def main():
     for title, scored in (("these weights", given), ("baseline", [row for row in earlier if "calibration" in row])):
         if scored:
             voxels, expected, true = np.sum([row["calibration"] for row in scored], axis=0).swapaxes(0, 1)
-            errors = np.abs(expected - true).sum(1) / voxels.sum(1)
+            errors = np.abs(expected - true).sum(1) / np.where(voxels.any(1), voxels.sum(1), np.nan)
             print(f"Calibration error (whole, core, enhancing), {title}: {errors.round(3)}")
 
 
