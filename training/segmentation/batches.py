@@ -124,7 +124,8 @@ def _targets(patch: Patch, volume: Volume, sequences: frozenset[int]) -> Tensor:
     if T1CE not in sequences:
         parts = torch.full(patch.shape, Tissue.UNSPECIFIED, device=patch.images.device)
     else:
-        parts = patch.tissue[Tissue.NECROSIS :].argmax(0) + Tissue.NECROSIS
+        # On a CPU, `argmax` takes nine times as long along the first axis.
+        parts = patch.tissue[Tissue.NECROSIS :].max(0).indices + Tissue.NECROSIS
     if T1CE in sequences and not volume.has_parts:
         unenhanced = patch.images[T1].relu() if T1 in volume.sequences else 0
         is_dark = patch.images[T1CE] - unenhanced < _ENHANCING_Z

@@ -82,13 +82,13 @@ def _faulty_and_wanted(sample: Sample, logits: Tensor, chance: Chance) -> tuple[
         noise = chance.smooth_noise(CLASSES, shape, chance.pick((12, 20, 32)))
         # One reader draws a part generously throughout, and another tightly.
         leaning = chance.per_channel(chance.random.normal(0, 0.2, CLASSES))
-        return (logits + strength * (noise + leaning)).argmax(0)
+        return (logits + strength * (noise + leaning)).max(0).indices
 
     def somewhere(cell: int, threshold: float) -> Tensor:
         return chance.smooth_noise(1, shape, cell)[0] > threshold
 
     # Where only the outline is known, the segmenting network names the parts.
-    wanted = torch.where(sample.targets < CLASSES, sample.targets, logits[1:].argmax(0) + 1)
+    wanted = torch.where(sample.targets < CLASSES, sample.targets, logits[1:].max(0).indices + 1)
     mask = reading()
     # At times the reviewer's opinion is not the expert's, so that the network learns to obey a click.
     if chance.happens(0.15):

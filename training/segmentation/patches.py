@@ -72,10 +72,10 @@ def cut(volume: Volume, shape: Shape, centre: np.ndarray, axes: np.ndarray, chan
     low = np.clip(np.floor(centre - reach), 0, last).astype(int)
     high = np.clip(np.ceil(centre + reach), 0, last).astype(int) + 1
     block = volume.voxels[:, *map(slice, low, high)].to(chance.device)
-    codes = torch.arange(FIRST_TISSUE_CODE, FIRST_TISSUE_CODE + len(Tissue), device=chance.device)
+    codes = FIRST_TISSUE_CODE + torch.arange(len(Tissue), dtype=torch.float32, device=chance.device)
     channels = torch.empty((1, len(Sequence) + len(Tissue), *block.shape[1:]), device=chance.device)
     channels[0, : len(Sequence)] = block[:-1]
-    channels[0, len(Sequence) :] = block[-1] == codes.view(-1, 1, 1, 1)
+    torch.eq(block[-1].float(), codes.view(-1, 1, 1, 1), out=channels[0, len(Sequence) :])
 
     # grid_sample takes positions as (x, y, z), from -1 to 1 across the block.
     scale = 2 / (high - low)
