@@ -2,9 +2,13 @@ import json
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -12,6 +16,7 @@ import bratskit
 from bratskit.segmentation.mender import Mender
 from Testing.support.data import REPOSITORY
 from Testing.support.studies import command, refusal, whole_dice
+from training.commands import segmentation
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +57,22 @@ def test_each_recipe_learns_and_its_weights_segment_an_unseen_case(fit_arguments
     study = next(dataset.glob(f"*/{held_out}"))
     command("segment", study, "--weights", tmp_path / "weights.safetensors", "-o", tmp_path / "out", check=True)
     assert whole_dice(bratskit.load_mask(tmp_path / "out"), bratskit.load_mask(study / "x_seg.nii")) > 0.6
+
+
+def test_a_compiled_run_with_frozen_statistics_changes_the_kernels_alone(fit_arguments, tmp_path, monkeypatch):
+    command(*fit_arguments("default", tmp_path / "first", "--epochs", 1), module="training", check=True)
+    # The graph is traced as ever, and run without the minute that turning it into C++ takes.
+    compiler = Mock(wraps=partial(torch.compile, backend="eager"))
+    monkeypatch.setattr(torch, "compile", compiler)
+    start = tmp_path / "first" / "weights.safetensors"
+    more = ("--epochs", 1, "--warm-start", start, "--frozen-statistics", "--compile")
+    parser = ArgumentParser()
+    segmentation.add_arguments(parser)
+    segmentation.run(parser.parse_args(map(str, fit_arguments("default", tmp_path, *more)[1:])))
+    before, after = load_file(start), load_file(tmp_path / "weights.safetensors")
+    assert compiler.call_count == 1
+    assert np.allclose(before["encoder0_norm1.running_mean"], after["encoder0_norm1.running_mean"])
+    assert not np.allclose(before["encoder0_conv1.weight"], after["encoder0_conv1.weight"])
 
 
 def test_a_killed_run_resumes_to_the_same_weights(fit_arguments, tmp_path):

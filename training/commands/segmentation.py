@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from training.segmentation.fine_tuning import Comparison
     from training.segmentation.recipe import Recipe
 
+_RECIPE_OPTIONS = ("epochs", "learning_rate", "validation_share", "frozen_statistics")
+
 
 def _fold(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", text)
@@ -41,11 +43,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--reader", type=Path, metavar="FILE", help="for `clicks`: the unet3d whose masks it mends")
     parser.add_argument("--epochs", type=positive, help="in place of the recipe's")
     parser.add_argument("--learning-rate", type=positive, help="in place of the recipe's")
+    parser.add_argument(
+        "--frozen-statistics", action="store_const", const=True, help="leave the batch normalisations' as they are"
+    )
     parser.add_argument("--minutes", type=positive, help="fit the schedule into this time, if the epochs take longer")
     parser.add_argument("--validation-share", type=_share, help="of patients to hold out, in place of the recipe's")
     parser.add_argument("--fold", type=_fold, metavar="K/N", help="hold out the K-th of N folds instead")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--save-every", type=positive, default=60, metavar="SECONDS", help="time between checkpoints")
+    parser.add_argument("--compile", action="store_true", help="speeds up a long run on a CPU; needs a C++ compiler")
     parser.add_argument("--device", type=Device, choices=list(Device), default=Device.AUTO)
 
 
@@ -63,7 +69,7 @@ def run(arguments: Namespace) -> None:
     start = load_weights(start_file, recipe.network.takes_clicks) if start_file else None
     if start and arguments.start:
         recipe = fine_tuning_recipe(recipe, start.spec)
-    overrides = {key: vars(arguments)[key] for key in ("epochs", "learning_rate", "validation_share")}
+    overrides = {key: vars(arguments)[key] for key in _RECIPE_OPTIONS}
     recipe = replace(recipe, **{key: value for key, value in overrides.items() if value is not None})
     seen_cases = start.seen_cases if start else ()
     cases = usable_cases(arguments.data)
@@ -85,6 +91,7 @@ def run(arguments: Namespace) -> None:
         device=arguments.device,
         save_interval_s=arguments.save_every,
         reader=load_weights(arguments.reader) if arguments.reader else None,
+        compiled=arguments.compile,
     )
     if start_file and arguments.start:
         if comparison := fine_tune(settings, start_file):

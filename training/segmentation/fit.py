@@ -50,6 +50,7 @@ class Run:
     device: Device = Device.AUTO
     save_interval_s: float = 60
     reader: Weights | None = None
+    compiled: bool = False
 
     @property
     def seen_cases(self) -> list[str]:
@@ -83,7 +84,7 @@ def fit(run: Run, name: str = WEIGHTS) -> Path | None:
             distributed.barrier()
         volumes = load_volumes(cache_cases(run.fitted_on, recipe.network, run.cache, quiet=True), process.device)
         torch.manual_seed(run.seed)
-        learner = Learner(recipe, process.device, run.start)
+        learner = Learner(recipe, process.device, run.start, run.compiled)
         if (run.folder / CHECKPOINT).exists():
             learner.load_checkpoint(run.folder / CHECKPOINT)
         steps = math.ceil(recipe.epochs * recipe.patches_per_case * len(volumes) / (recipe.batch * process.count))

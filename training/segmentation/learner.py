@@ -33,7 +33,7 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else None
 
 
-def _can_compile(device: torch.device) -> bool:
+def _is_worth_compiling(device: torch.device) -> bool:
     """Compiling fuses the normalisations and the loss, which otherwise take longer than the convolutions."""
     return device.type == "cuda" and bool(find_spec("triton")) and torch.cuda.get_device_capability(device) >= (8, 0)
 
@@ -66,9 +66,14 @@ class _Objective(nn.Module):
 
 
 class Learner:
-    """`steps` and `seconds` count what the run has used so far, also before it was resumed."""
+    """`steps` and `seconds` count what the run has used so far, also before it was resumed.
 
-    def __init__(self, recipe: Recipe, device: torch.device, start: Weights | None = None) -> None:
+    A recent NVIDIA GPU always compiles the network, and any other device does if `compiled` is set.
+    """
+
+    def __init__(
+        self, recipe: Recipe, device: torch.device, start: Weights | None = None, compiled: bool = False
+    ) -> None:
         self.recipe = recipe
         self.steps = 0
         self.seconds = 0.0
@@ -89,7 +94,7 @@ class Learner:
         if torch.distributed.is_initialized():
             objective = DistributedDataParallel(objective)
         self._objective: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]] = objective
-        if _can_compile(device):
+        if compiled or _is_worth_compiling(device):
             self._objective = torch.compile(objective, dynamic=False)
         self._optimiser = _optimiser(list(self.module.parameters()), recipe)
         self._scaler = torch.GradScaler(device.type, enabled=precision is torch.float16)
