@@ -7,6 +7,7 @@ beforehand. The plain pipeline is that of MONAI's BraTS tutorial, with a CacheDa
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -67,7 +68,7 @@ def our_step(cases, recipe, cache):
 
 def main(folder):
     cases = find_cases(Path(folder))[:8]
-    recipe = load_recipe("default")
+    recipe = replace(load_recipe("default"), patch=[64, 64, 64], batch=4)
     with tempfile.TemporaryDirectory() as cache:
         rates = []
         # The plain pipeline goes first, since ours retunes this process's allocator.

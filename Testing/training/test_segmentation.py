@@ -59,20 +59,15 @@ def test_each_recipe_learns_and_its_weights_segment_an_unseen_case(fit_arguments
     assert whole_dice(bratskit.load_mask(tmp_path / "out"), bratskit.load_mask(study / "x_seg.nii")) > 0.6
 
 
-def test_a_compiled_run_with_frozen_statistics_changes_the_kernels_alone(fit_arguments, tmp_path, monkeypatch):
-    command(*fit_arguments("default", tmp_path / "first", "--epochs", 1), module="training", check=True)
+def test_a_run_on_a_cpu_compiles_its_network_when_asked(fit_arguments, tmp_path, monkeypatch):
     # The graph is traced as ever, and run without the minute that turning it into C++ takes.
     compiler = Mock(wraps=partial(torch.compile, backend="eager"))
     monkeypatch.setattr(torch, "compile", compiler)
-    start = tmp_path / "first" / "weights.safetensors"
-    more = ("--epochs", 1, "--warm-start", start, "--frozen-statistics", "--compile")
     parser = ArgumentParser()
     segmentation.add_arguments(parser)
-    segmentation.run(parser.parse_args(map(str, fit_arguments("default", tmp_path, *more)[1:])))
-    before, after = load_file(start), load_file(tmp_path / "weights.safetensors")
+    segmentation.run(parser.parse_args(map(str, fit_arguments("default", tmp_path, "--epochs", 1, "--compile")[1:])))
     assert compiler.call_count == 1
-    assert np.allclose(before["encoder0_norm1.running_mean"], after["encoder0_norm1.running_mean"])
-    assert not np.allclose(before["encoder0_conv1.weight"], after["encoder0_conv1.weight"])
+    assert len(losses(tmp_path)) == 4
 
 
 def test_a_killed_run_resumes_to_the_same_weights(fit_arguments, tmp_path):

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from training.segmentation.fine_tuning import Comparison
     from training.segmentation.recipe import Recipe
 
-_RECIPE_OPTIONS = ("epochs", "learning_rate", "validation_share", "frozen_statistics")
-
 
 def _fold(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", text)
@@ -43,9 +41,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--reader", type=Path, metavar="FILE", help="for `clicks`: the unet3d whose masks it mends")
     parser.add_argument("--epochs", type=positive, help="in place of the recipe's")
     parser.add_argument("--learning-rate", type=positive, help="in place of the recipe's")
-    parser.add_argument(
-        "--frozen-statistics", action="store_const", const=True, help="leave the batch normalisations' as they are"
-    )
     parser.add_argument("--minutes", type=positive, help="fit the schedule into this time, if the epochs take longer")
     parser.add_argument("--validation-share", type=_share, help="of patients to hold out, in place of the recipe's")
     parser.add_argument("--fold", type=_fold, metavar="K/N", help="hold out the K-th of N folds instead")
@@ -69,7 +64,7 @@ def run(arguments: Namespace) -> None:
     start = load_weights(start_file, recipe.network.takes_clicks) if start_file else None
     if start and arguments.start:
         recipe = fine_tuning_recipe(recipe, start.spec)
-    overrides = {key: vars(arguments)[key] for key in _RECIPE_OPTIONS}
+    overrides = {key: vars(arguments)[key] for key in ("epochs", "learning_rate", "validation_share")}
     recipe = replace(recipe, **{key: value for key, value in overrides.items() if value is not None})
     seen_cases = start.seen_cases if start else ()
     cases = usable_cases(arguments.data)
