@@ -15,6 +15,8 @@ CANDIDATE_PROBABILITY = 0.02
 _CANDIDATE_MARGIN = 4
 _REFINE_HALO = 8
 _MAX_CANDIDATES = 64
+# The finest levels take twice the memory a voxel that the scouting levels do, and the runtime still holds those.
+_REFINE_DIVISOR = 6
 
 
 def predict_volume(runtime: Runtime, network: UNet, images: np.ndarray, out: np.ndarray, max_voxels: int) -> None:
@@ -59,7 +61,7 @@ def scout_volume(runtime: Runtime, network: UNet, images: np.ndarray, out: np.nd
     if len(candidates) > _MAX_CANDIDATES:
         candidates = [boxes.union(candidates)]
     given[features] = coarse[0]
+    tile_voxels = max_voxels // _REFINE_DIVISOR
     for box in boxes.merge_where_cheaper(candidates, _REFINE_HALO):
-        # The finest levels take twice the memory a voxel that the scouting levels do.
-        for part, (fine,) in run_tiled(runtime, given, network.probabilities[:1], box, _REFINE_HALO, max_voxels // 2):
+        for part, (fine,) in run_tiled(runtime, given, network.probabilities[:1], box, _REFINE_HALO, tile_voxels):
             out[:, *part] = fine[1:]
