@@ -65,8 +65,8 @@ def calibration_bins(result, truth):
     """For each region and each tenth of its probability from 0.02 up: voxels, summed probability, true voxels."""
     true = array(labels_on(truth, result.prepared.grid))
     bins = []
-    for region, channels in ((Region.WHOLE, [0, 1, 2]), (Region.CORE, [0, 2]), (Region.ENHANCING, [2])):
-        chances = result.probabilities[channels].sum(0)
+    for region in (Region.WHOLE, Region.CORE, Region.ENHANCING):
+        chances = result.probabilities[region.holds_parts].sum(0)
         possible = (chances > 0.02) & result.prepared.brain
         tenths = np.minimum(10 * chances[possible], 9).astype(int)
         bins.append(

@@ -16,7 +16,6 @@ from Testing.benchmarks.cohort import interval, parser_for, print_row, rows_of
 from Testing.support.studies import array
 
 TEMPERATURES = (0.7, 0.85, 1, 1.2, 1.5, 2)
-CLASSES_OF_REGION = {Region.WHOLE: [1, 2, 3], Region.CORE: [1, 3], Region.ENHANCING: [3]}
 
 
 def mirrored(prepared):
@@ -33,7 +32,7 @@ def log_loss(parts, truth, regions, temperature):
     chances /= chances.sum(0)
     losses = []
     for region in regions:
-        inside = chances[CLASSES_OF_REGION[region]].sum(0)
+        inside = chances[1:][region.holds_parts].sum(0)
         losses.append(-np.log(np.where(region.mask(truth[looked_at]), inside, 1 - inside).clip(1e-6)).mean())
     return float(np.mean(losses))
 

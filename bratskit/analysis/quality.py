@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.segmentation.labels import TUMOR_PARTS, Region
+from bratskit.segmentation.labels import Region
 from bratskit.segmentation.probabilities import probability_array
 from bratskit.segmentation.run import Run
 
@@ -77,7 +77,7 @@ def signs_of(probabilities: sitk.Image, run: Run) -> dict[Region, Signs]:
     signs = {}
     for region in Region:
         if run.volumes_ml[region.key]:
-            chances = parts[[part in region.value for part in TUMOR_PARTS]].sum(0)
+            chances = parts[region.holds_parts].sum(0)
             sure = np.count_nonzero(chances > _SURE)
             in_doubt = np.count_nonzero(chances > _POSSIBLE) - sure
             signs[region] = Signs(math.log((sure + 1) / (in_doubt + 1)), is_cut_off)

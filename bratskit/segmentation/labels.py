@@ -96,6 +96,11 @@ class Region(Enum):
     def key(self) -> str:
         return self.name.lower()
 
+    @property
+    def holds_parts(self) -> list[bool]:
+        """For necrosis, edema and enhancing tumor, which is the order of the probabilities, whether it holds each."""
+        return [part in self.value for part in TUMOR_PARTS]
+
     def mask(self, labels: np.ndarray) -> np.ndarray:
         return mask_of(labels, self.value)
 

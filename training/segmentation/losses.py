@@ -5,10 +5,10 @@ from enum import StrEnum
 import torch
 from torch import Tensor, nn
 
-from bratskit.segmentation.labels import TUMOR_PARTS, Region
+from bratskit.segmentation.labels import Region
 from training.segmentation.tissues import RIGHT_CLASSES
 
-_CLASSES_OF_REGION = [[False, *(label in region.value for label in TUMOR_PARTS)] for region in Region]
+_CLASSES_OF_REGION = [[False, *region.holds_parts] for region in Region]
 # A patch without a region scores 1 only while the network finds far less of it than this.
 _SMOOTHING_VOXELS = 100
 _CROSS_ENTROPY_WEIGHT = 2
