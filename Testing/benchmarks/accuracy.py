@@ -14,7 +14,8 @@ import bratskit
 from bratskit import Label, Region, Sequence, Study
 from bratskit.segmentation.labels import labels_for
 from bratskit.spatial.geometry import Grid, labels_on
-from Testing.benchmarks.cohort import interval, parser_for, print_row, rows_of
+from Testing.benchmarks.cohort import interval, parser_for, rows_of
+from Testing.benchmarks.rows import print_row
 from Testing.support.scanner import rescan
 from Testing.support.studies import array
 

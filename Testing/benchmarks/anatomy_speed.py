@@ -13,23 +13,20 @@ from pathlib import Path
 sys.path[:0] = [str(Path(__file__).parents[2] / name) for name in ("BratsSegmenter", "BratsSurvival")]
 
 import bratskit
+from Testing.benchmarks.rows import print_time
 from Testing.benchmarks.timing import processor, timed_call, timed_process
-
-
-def row(name, seconds):
-    print(f"| {name} | {seconds:.2f} s |", flush=True)
 
 
 def commands(result):
     for name, *options in (["locate"], ["plan", "--biopsy"]):
         seconds, _ = timed_process("bratskit", name, result, *options, repeats=3)
-        row(" ".join(["bratskit", name, *options]), seconds)
+        print_time(" ".join(["bratskit", name, *options]), seconds)
 
 
 def in_python(result):
     exam = bratskit.load_result(result)
-    row("exam.locate(), with the fit", timed_call(exam.locate, 1))
-    row("exam.suggest_biopsy()", timed_call(exam.suggest_biopsy, 1))
+    print_time("exam.locate(), with the fit", timed_call(exam.locate, 1))
+    print_time("exam.suggest_biopsy()", timed_call(exam.suggest_biopsy, 1))
 
 
 def in_slicer(result):
@@ -40,7 +37,7 @@ def in_slicer(result):
     widget = application.select("BratsSegmenter")
     click(widget, widget.segment.ui.openResultButton, pick=Path(result))
     for button in (widget.plan.ui.locateButton, widget.plan.ui.biopsyButton, widget.plan.ui.sceneButton):
-        row(button.text, timed_call(lambda button=button: click(widget, button), 1))
+        print_time(button.text, timed_call(lambda button=button: click(widget, button), 1))
     application.reset()
 
 

@@ -19,7 +19,8 @@ from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on
 from bratskit.spatial.overlap import dice
 from Testing.benchmarks import flood
-from Testing.benchmarks.cohort import interval, parser_for, print_row, rows_of
+from Testing.benchmarks.cohort import interval, parser_for, rows_of
+from Testing.benchmarks.rows import print_row
 from Testing.support.studies import array
 
 CLICKS = 5

@@ -41,7 +41,3 @@ def interval(values, form=".3f"):
         return "not given"
     mean, low, high = mean_with_interval(values)
     return f"{mean:{form}} ({low:{form}} to {high:{form}})"
-
-
-def print_row(*cells):
-    print("|", " | ".join(map(str, cells)), "|")

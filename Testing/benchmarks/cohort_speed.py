@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from bratskit.study.synthetic import synthetic_case
+from Testing.benchmarks.rows import print_time
 from Testing.benchmarks.timing import processor, timed_process
 from Testing.support.cohorts import erase_edema
 from Testing.support.studies import write_study
@@ -20,7 +21,7 @@ SMALL, LARGE = 2, 200
 
 def row(work, count, *arguments):
     seconds, gigabytes = timed_process("bratskit", *arguments)
-    print(f"| {work} | {count} | {seconds:.2f} s | {gigabytes:.2f} GB |", flush=True)
+    print_time(f"{work}, {count} cases", seconds, gigabytes)
 
 
 def linked_copies(original, folder, numbers):

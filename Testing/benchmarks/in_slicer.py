@@ -15,6 +15,7 @@ from BratsSegmenterLib.scene import reviewing
 from BratsSegmenterLib.scene.patient import set_patient
 from BratsSurvivalLib.logic import SurvivalLogic
 from Testing.benchmarks.fast_path import dices
+from Testing.benchmarks.rows import print_time
 from Testing.benchmarks.sizes import click_point
 from Testing.benchmarks.timing import timed_call
 from Testing.slicer_modules.desktop.application import Application
@@ -60,7 +61,7 @@ def times(study):
     finished(logic, lambda: logic.load_study(study))
 
     def row(name, action, repeats=3):
-        print(f"| {name} | {timed_call(action, repeats):.2f} s |", flush=True)
+        print_time(name, timed_call(action, repeats))
 
     row("Apply, first", lambda: finished(logic, logic.segment), 1)
     row("Apply, again", lambda: finished(logic, logic.segment), 1)

@@ -12,7 +12,8 @@ from bratskit.segmentation.postprocessing import clean_labels
 from bratskit.spatial.geometry import labels_on
 from bratskit.spatial.overlap import dice
 from Testing.benchmarks.accuracy import segmenter_for
-from Testing.benchmarks.cohort import interval, parser_for, print_row, rows_of
+from Testing.benchmarks.cohort import interval, parser_for, rows_of
+from Testing.benchmarks.rows import print_row
 from Testing.support.studies import array
 
 TEMPERATURES = (0.7, 0.85, 1, 1.2, 1.5, 2)

@@ -8,6 +8,7 @@ import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 
+from Testing.benchmarks.rows import print_row
 from Testing.benchmarks.timing import processor, timed_process
 from Testing.support.data import REPOSITORY
 
@@ -41,9 +42,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for name, precision, seconds, gigabytes in measured(options, Path(scratch)):
             first = first or seconds
-            print(
-                f"| {name} | {precision} | {seconds:.2f} s | {gigabytes:.2f} GB | {first / seconds:.1f}x |", flush=True
-            )
+            print_row(name, precision, f"{seconds:.2f} s", f"{gigabytes:.2f} GB", f"{first / seconds:.1f}x")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ import bratskit
 from bratskit import Exam, Region, Sequence, Study
 from bratskit.analysis.quality import Signs, expected_quality, signs_of
 from Testing.benchmarks.accuracy import halved, segmenter_for, variants
-from Testing.benchmarks.cohort import parser_for, print_row, rows_of
+from Testing.benchmarks.cohort import parser_for, rows_of
+from Testing.benchmarks.rows import print_row
 
 HARDER_FORMS = ("without FLAIR", "half a FLAIR", "FLAIR alone", "a strong bias field")
 POOR_DICE = 0.7

@@ -10,26 +10,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import bratskit
+from Testing.benchmarks.rows import print_time
 from Testing.benchmarks.timing import processor, timed_call, timed_process
 from Testing.support.data import REPOSITORY
 
 _RUNS = 3
 
 
-def print_row(name, seconds, peak_gb=None):
-    print(f"| {name} | {seconds:.2f} s | {f'{peak_gb:.2f} GB' if peak_gb else ''} |", flush=True)
-
-
 def command_line(result):
-    print_row("`bratskit report`, which fits the atlas", *timed_process("bratskit", "report", result))
+    print_time("`bratskit report`, which fits the atlas", *timed_process("bratskit", "report", result))
     signing = ("bratskit", "report", result, "--reader", "Dr A. Reader")
-    print_row("`bratskit report --reader`, after that", *timed_process(*signing, repeats=_RUNS))
+    print_time("`bratskit report --reader`, after that", *timed_process(*signing, repeats=_RUNS))
 
 
 def python(result, output):
     exam = bratskit.load_result(result)
-    print_row("Python: the PDF, first", timed_call(lambda: exam.report().save(output), 1))
-    print_row("Python: the PDF, again", timed_call(lambda: exam.report().save(output), _RUNS))
+    print_time("Python: the PDF, first", timed_call(lambda: exam.report().save(output), 1))
+    print_time("Python: the PDF, again", timed_call(lambda: exam.report().save(output), _RUNS))
 
 
 def in_slicer(result, output):
@@ -44,10 +41,10 @@ def in_slicer(result, output):
     click(widget, widget.segment.ui.openResultButton, pick=result)
     ui = widget.export.ui
     ui.readerEdit.setText("Dr A. Reader")
-    print_row("Slicer: the draft, first", timed_call(lambda: click(widget, ui.draftButton), 1))
-    print_row("Slicer: Sign", timed_call(lambda: click(widget, ui.signButton), _RUNS))
-    print_row("Slicer: the PDF", timed_call(lambda: click(widget, ui.reportButton, pick=output), _RUNS))
-    print_row("Slicer: the panel's refresh, once signed", timed_call(widget.refresh, _RUNS))
+    print_time("Slicer: the draft, first", timed_call(lambda: click(widget, ui.draftButton), 1))
+    print_time("Slicer: Sign", timed_call(lambda: click(widget, ui.signButton), _RUNS))
+    print_time("Slicer: the PDF", timed_call(lambda: click(widget, ui.reportButton, pick=output), _RUNS))
+    print_time("Slicer: the panel's refresh, once signed", timed_call(widget.refresh, _RUNS))
     settle(widget)
     application.reset()
 

@@ -21,6 +21,7 @@ from bratskit.spatial.geometry import Grid
 from bratskit.spatial.overlap import dice
 from bratskit.timeline.cavity import without_blood
 from bratskit.timeline.resection import resect_class
+from Testing.benchmarks.rows import print_row
 
 SHARES_REMOVED = (1.0, 0.97, 0.85, 0.6)
 CLOT_RADIUS_MM = 6
@@ -116,9 +117,9 @@ def trial(study, before, number, segmenter):
 
 def summarise(outcomes):
     def row(name, values):
-        print(f"| {name} | {len(values)} | {np.median(values):.2f} | {min(values):.2f} to {max(values):.2f} |")
+        print_row(name, len(values), f"{np.median(values):.2f}", f"{min(values):.2f} to {max(values):.2f}")
 
-    print("| | n | median | range |")
+    print_row("", "n", "median", "range")
     row("cavity, Dice", [o.cavity_dice for o in outcomes])
     row("error in residual enhancement, mL", [abs(o.found_ml - o.true_ml) for o in outcomes])
     row("error in the share resected, points", [abs(o.found_percent - o.true_percent) for o in outcomes])

@@ -17,6 +17,7 @@ from bratskit.formats.seg_nrrd import write_seg_nrrd
 from bratskit.spatial.geometry import Grid, flip_ras_lps, resample
 from bratskit.study.dicom.headers import is_dicom
 from bratskit.study.nifti import write_nifti_gz
+from Testing.benchmarks.rows import print_row
 from Testing.benchmarks.timing import processor, timed_call, timed_process
 from Testing.support.dicom_writer import write_series
 from Testing.support.grids import ellipsoid, grid_of
@@ -70,7 +71,7 @@ def row(feature, size, arguments, in_python=None):
     """The whole command, and the same work as a call in a process that has its modules loaded."""
     seconds, gigabytes = timed_process("bratskit", *arguments)
     call = f"{timed_call(in_python, 1):.2f} s" if in_python else ""
-    print(f"| {feature} | {size} | {seconds:.2f} s | {gigabytes:.2f} GB | {call} |", flush=True)
+    print_row(feature, size, f"{seconds:.2f} s", f"{gigabytes:.2f} GB", call)
 
 
 def mask_features(size, study, result):

@@ -5,7 +5,8 @@ import numpy as np
 import bratskit
 from bratskit import Label, Region
 from bratskit.spatial.geometry import labels_on
-from Testing.benchmarks.cohort import interval, parser_for, print_row, rows_of
+from Testing.benchmarks.cohort import interval, parser_for, rows_of
+from Testing.benchmarks.rows import print_row
 from Testing.support.small_lesions import is_found, plain_ring, shrunk_tumor, with_small_lesions
 from Testing.support.studies import array
 

@@ -16,6 +16,7 @@ sys.path[:0] = [str(Path(__file__).parents[2] / name) for name in ("BratsSegment
 import numpy as np
 
 import bratskit
+from Testing.benchmarks.rows import print_time
 from Testing.benchmarks.timing import processor, timed_call, timed_process
 from Testing.support.courses import real_course
 
@@ -32,7 +33,7 @@ def make(case, folder):
 
 
 def row(patient, name, seconds):
-    print(f"| {patient.name} exams | {name} | {seconds:.2f} s |", flush=True)
+    print_time(f"{patient.name} exams: {name}", seconds)
 
 
 def in_python(patient):
