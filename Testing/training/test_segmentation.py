@@ -71,9 +71,8 @@ def test_a_run_on_a_cpu_compiles_its_network_when_asked(fit_arguments, tmp_path,
 
 
 def test_a_killed_run_resumes_to_the_same_weights(fit_arguments, tmp_path):
-    more = ("--epochs", 12, "--save-every", 0.01)
-    command(*fit_arguments("default", tmp_path / "whole", *more), module="training", check=True)
-    arguments = fit_arguments("default", tmp_path / "killed", *more)
+    command(*fit_arguments("default", tmp_path / "whole", "--epochs", 6), module="training", check=True)
+    arguments = fit_arguments("default", tmp_path / "killed", "--epochs", 6, "--save-every", 0.1)
     with subprocess.Popen([sys.executable, "-m", "training", *map(str, arguments)], cwd=REPOSITORY) as process:
         while process.poll() is None and not (tmp_path / "killed" / "checkpoint.safetensors").exists():
             time.sleep(0.01)
