@@ -19,7 +19,7 @@ from training.segmentation.volumes import Volume
 # 2D patches are cut from a slab, with the neighbouring slices that a thick-slice scan would blur into them.
 _SLICE_STEP = 4
 # A voxel of a small lesion counts this much more than another.
-_SMALL_LESION_EMPHASIS = 5
+_SMALL_LESION_EMPHASIS = 12
 # Tumor whose z-score on the T1ce is lower than this, or exceeds that on the T1 by less, does not enhance.
 _ENHANCING_Z = 0.3
 

@@ -14,8 +14,9 @@ from training.segmentation.volumes import Volume
 _SMALL_BOX = 28
 _DIAMETER_MM = (4.0, 14.0)
 # The ranges of a drawn lesion's z-scores in FLAIR, T1, T1ce and T2: for its necrosis, edema and enhancing rim.
-_DARKEST = ((-0.5, -2.0, -2.0, 0.3), (0.8, -1.0, -0.8, 0.4), (0.3, -1.2, 1.5, 0.0))
-_BRIGHTEST = ((3.0, 0.2, 0.6, 3.5), (3.5, 0.4, 0.4, 2.5), (3.5, 0.6, 6.0, 2.5))
+# They span the medians of those parts in 87 labelled tumors.
+_DARKEST = ((-0.1, -1.5, -1.8, 0.4), (0.8, -0.6, -0.7, 0.0), (0.5, -1.0, 1.0, -0.2))
+_BRIGHTEST = ((3.5, 0.6, 0.8, 3.5), (3.0, 0.7, 0.5, 1.9), (3.5, 0.9, 4.5, 2.2))
 # Darker than this on a T1ce is fluid, where enhancement is a vessel or the choroid plexus.
 _FLUID_Z = -1.0
 _CONTRAST_SPREAD = (0.3, 0.2, 0.15, 0.3)
@@ -89,7 +90,10 @@ def _drawn_lesion(site: Patch, chance: Chance) -> Patch:
     whole = whole.maximum(core)
     parts = torch.stack([centre, whole - core, core - centre])
 
-    values = chance.random.uniform(_DARKEST, _BRIGHTEST)
+    brightness = chance.random.random(np.shape(_DARKEST))
+    # Most real rims are faint: half of them have a z-score under 1.5.
+    brightness[-1, T1CE] **= 2.5
+    values = _DARKEST + brightness * np.subtract(_BRIGHTEST, _DARKEST)
     # A lesion this small may be lost in any sequence but the T1ce; its edema must show in the FLAIR.
     opacity = np.where(chance.random.random(4) < 0.2, 0, chance.random.uniform(0.7, 1, 4))
     opacity[[FLAIR, T1CE] if halo else [T1CE]] = chance.between(0.8, 1)
