@@ -11,8 +11,8 @@ _M_ARENA_MAX = -8
 _HEAP_BYTES = 1_500_000_000
 
 
-def keep_freed_memory() -> None:
-    """Have this process reuse the large arrays that it frees. glibc would hand each back, and have it zeroed again."""
+def tune_heap_for_arrays() -> None:
+    """Keep large arrays in huge pages, and reuse freed ones. glibc would hand each back, and have it zeroed again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL("libc.so.6")
         libc.mallopt(_M_MMAP_MAX, 0)

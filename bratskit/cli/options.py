@@ -45,10 +45,10 @@ def add_json_option(parser: ArgumentParser) -> None:
 
 
 def segmenter_from(arguments: Namespace, studies: int = 1) -> "Segmenter":
-    from bratskit.base.memory import keep_freed_memory
+    from bratskit.base.memory import tune_heap_for_arrays
     from bratskit.segmentation.segmenter import Segmenter
 
-    keep_freed_memory()
+    tune_heap_for_arrays()
     return Segmenter(
         arguments.model,
         arguments.device,

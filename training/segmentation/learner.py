@@ -11,14 +11,16 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, fx, nn
 from torch.nn.parallel import DistributedDataParallel
+from torch.optim import Optimizer
 
 from bratskit.base.files import staged_file
-from bratskit.base.memory import keep_freed_memory
+from bratskit.base.memory import tune_heap_for_arrays
 from bratskit.inference.torch_runtime import GraphModule, channels_last
 from bratskit.segmentation.architectures import UNet
 from bratskit.segmentation.weights import Weights, save_weights
 from training.segmentation.batches import Batch
 from training.segmentation.losses import Loss
+from training.segmentation.optimisers import optimisers
 from training.segmentation.recipe import Recipe
 
 _WARM_UP = 0.03
@@ -82,7 +84,7 @@ class Learner:
         self._average: dict[str, Tensor] = {}
         self._averaged = 0
         if device.type == "cpu":
-            keep_freed_memory()
+            tune_heap_for_arrays()
         self.module = GraphModule(recipe.network.network.logits).train(not recipe.frozen_statistics)
         if start:
             state = {key: torch.tensor(array) for key, array in start.parameters.items()}
@@ -96,21 +98,24 @@ class Learner:
         self._objective: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]] = objective
         if compiled or _is_worth_compiling(device):
             self._objective = torch.compile(objective, dynamic=False)
-        self._optimiser = _optimiser(list(self.module.parameters()), recipe)
+        self._optimisers = optimisers(recipe.optimiser, list(self.module.parameters()), recipe.weight_decay)
         self._scaler = torch.GradScaler(device.type, enabled=precision is torch.float16)
 
     def step(self, batch: Batch, progress: float) -> Tensor:
         """One update, at the learning rate for a run that is `progress` (0 to 1) done. Returns the loss."""
         warm_up = min(1, (progress + 1e-3) / _WARM_UP)
         decay = _FINAL_RATE + (1 - _FINAL_RATE) * (1 + math.cos(math.pi * progress)) / 2
-        for group in self._optimiser.param_groups:
-            group["lr"] = self.recipe.learning_rate * warm_up * decay
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self.recipe.learning_rate * warm_up * decay
         loss, self.last_logits = self._objective(channels_last(batch.inputs), batch.targets, batch.emphasis)
-        self._optimiser.zero_grad()
+        self.module.zero_grad()
         self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
-        self._scaler.unscale_(self._optimiser)
+        for optimiser in self._optimisers:
+            self._scaler.unscale_(optimiser)
         nn.utils.clip_grad_norm_(self.module.parameters(), _MAX_GRADIENT_NORM)
-        self._scaler.step(self._optimiser)
+        for optimiser in self._optimisers:
+            self._scaler.step(optimiser)
         self._scaler.update()
         self.steps += 1
         if progress > 1 - self.recipe.average_last:
@@ -135,7 +140,9 @@ class Learner:
             save_weights(path, self.recipe.network, arrays, seen_cases)
 
     def save_checkpoint(self, target: Path) -> None:
-        parts = {"module": self.module.state_dict(), "average": self._average, **self._optimiser.state_dict()["state"]}
+        parts = {"module": self.module.state_dict(), "average": self._average}
+        for number, (optimiser, parameter) in enumerate(self._optimised()):
+            parts[str(number)] = optimiser.state[parameter]
         tensors = {
             f"{part}/{key}": value.contiguous().cpu() for part, state in parts.items() for key, value in state.items()
         }
@@ -154,15 +161,10 @@ class Learner:
         self.module.load_state_dict(parts.pop("module"))
         self._average = parts.pop("average", {})
         self._scaler.load_state_dict(scaler)
-        moments = {int(index): state for index, state in parts.items()}
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+        for number, (optimiser, parameter) in enumerate(self._optimised()):
+            optimiser.state[parameter] = parts.get(str(number), {})
 
-
-def _optimiser(parameters: list[nn.Parameter], recipe: Recipe) -> torch.optim.Optimizer:
-    groups = [
-        {"params": [p for p in parameters if p.ndim > 1], "weight_decay": recipe.weight_decay},
-        {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
-    ]
-    if recipe.optimiser == "sgd":
-        return torch.optim.SGD(groups, momentum=0.9)
-    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    def _optimised(self) -> list[tuple[Optimizer, Tensor]]:
+        """Each parameter with its optimiser, in the order in which a checkpoint numbers them."""
+        groups = [(optimiser, group) for optimiser in self._optimisers for group in optimiser.param_groups]
+        return [(optimiser, parameter) for optimiser, group in groups for parameter in group["params"]]

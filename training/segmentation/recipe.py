@@ -9,6 +9,7 @@ from bratskit.base.errors import BratsError
 from bratskit.preprocessing.normalisation import Normalisation
 from bratskit.segmentation.weights import NetworkSpec
 from training.segmentation.losses import LossName
+from training.segmentation.optimisers import OptimiserName
 
 RECIPES_FOLDER = Path(__file__).parents[1] / "recipes"
 
@@ -63,7 +64,7 @@ class Recipe:
     tumor_share: float
     shift_mm: float
     loss: LossName
-    optimiser: str
+    optimiser: OptimiserName
     learning_rate: float
     weight_decay: float = 0
     average_last: float = 0
@@ -78,8 +79,6 @@ class Recipe:
         dimensions = self.network.network.images.dimensions
         if len(self.patch) != dimensions or any(side % multiple for side in self.patch):
             raise ValueError(f"patch needs {dimensions} sides, each a multiple of {multiple}")
-        if self.optimiser not in ("adamw", "sgd"):
-            raise ValueError("optimiser is 'adamw' or 'sgd'")
 
 
 def load_recipe(name_or_file: str) -> Recipe:
@@ -97,6 +96,7 @@ def load_recipe(name_or_file: str) -> Recipe:
             "normalisation": Normalisation(network["normalisation"]),
         }
         fields["loss"] = LossName(fields["loss"])
+        fields["optimiser"] = OptimiserName(fields["optimiser"])
         return Recipe(NetworkSpec(**network), Augmentation(**fields.pop("augmentation", {})), **fields)
     except (KeyError, TypeError, ValueError) as error:
         raise BratsError(f"{path} is not a valid recipe: {error}.") from error
