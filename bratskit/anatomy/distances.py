@@ -14,6 +14,8 @@ from bratskit.spatial.geometry import Grid
 Obstacle = Callable[[np.ndarray], np.ndarray]
 
 _CELL_MM = 3.0
+# Asking an obstacle about this many points takes no longer than asking it twice.
+_FEW_POINTS = 64
 
 
 def surface_voxels(inside: np.ndarray, beyond: bool = False) -> np.ndarray:
@@ -75,8 +77,10 @@ class PointSet:
 
     def nearest(self, obstacle: Obstacle) -> tuple[float, int]:
         """The least distance, and the first point that has it."""
-        # A point is no nearer than its cell's leader less the way between them, which rules out most.
-        of_leaders = obstacle(self.points[self._leaders])
-        possible = np.flatnonzero(of_leaders[self._cell_of] - self._from_leader <= of_leaders.min() + 1e-6)
+        possible = np.arange(len(self.points))
+        if len(possible) > _FEW_POINTS:
+            # A point is no nearer than its cell's leader less the way between them, which rules out most.
+            of_leaders = obstacle(self.points[self._leaders])
+            possible = possible[of_leaders[self._cell_of] - self._from_leader <= of_leaders.min() + 1e-6]
         distances = obstacle(self.points[possible])
         return float(distances.min()), int(possible[distances.argmin()])

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,28 @@ class Site:
         }
 
 
+class _Masses:
+    """The connected pieces of the whole tumor. They are found once, and only if a lesion lies on the midline."""
+
+    def __init__(self, labels: sitk.Image) -> None:
+        self._labels = labels
+
+    @cached_property
+    def _numbered(self) -> tuple[Grid, np.ndarray, dict[int, tuple[np.ndarray, ...]]]:
+        """The tumor's grid, each voxel's piece, and each piece's indices (z, y, x)."""
+        box = tumor_box(self._labels)
+        pieces, _ = ndimage.label(Region.WHOLE.mask(sitk.GetArrayViewFromImage(self._labels)[box]), TOUCHING)
+        return Grid.of(self._labels).cropped(box), pieces, ndimage.value_indices(pieces, ignore_value=0)
+
+    def side_around(self, points: np.ndarray, brain_map: BrainMap) -> str:
+        """A nodule at the inner edge of a large tumor has that tumor's side, even where it pushes the midline over."""
+        grid, pieces, voxels_of = self._numbered
+        around = [voxels_of[piece] for piece in np.unique(grid.values_at(pieces, points)) if piece]
+        indices = np.concatenate(around, axis=1).T[:, ::-1]
+        sample = indices[:: 1 + len(indices) // _MOST_SAMPLES]
+        return side_of(brain_map.in_template(grid.points(sample))[:, 0])
+
+
 def tumor_box(labels: sitk.Image) -> boxes.Box:
     """The box around a mask, or an error if it holds no tumor."""
     voxels = sitk.GetArrayViewFromImage(labels)
@@ -114,7 +137,7 @@ def main_site(brain_map: BrainMap, labels: sitk.Image) -> tuple[Region, Site]:
     grid = Grid.of(labels).cropped(box)
     has_core = np.count_nonzero(Region.CORE.mask(voxels[box])) * grid.voxel_ml >= _LEAST_CORE_ML
     region = Region.CORE if has_core else Region.WHOLE
-    return region, _site_of(brain_map, labels, region.mask(voxels[box]), grid)
+    return region, _site_of(brain_map, _Masses(labels), region.mask(voxels[box]), grid)
 
 
 def unenhancing_site(brain_map: BrainMap, labels: sitk.Image) -> Site | None:
@@ -124,16 +147,17 @@ def unenhancing_site(brain_map: BrainMap, labels: sitk.Image) -> Site | None:
     grid = Grid.of(labels).cropped(box)
     if np.count_nonzero(Region.ENHANCING.mask(voxels)) * grid.voxel_ml >= _LEAST_ENHANCING_ML:
         return None
-    return _site_of(brain_map, labels, Region.WHOLE.mask(voxels), grid)
+    return _site_of(brain_map, _Masses(labels), Region.WHOLE.mask(voxels), grid)
 
 
 def lesion_sites(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion]) -> tuple[Site, ...]:
     """The site of each lesion."""
-    return tuple(replace(_site_of(brain_map, labels, each.labels > 0, each.grid), basis=each.basis) for each in lesions)
+    masses = _Masses(labels)
+    return tuple(replace(_site_of(brain_map, masses, each.labels > 0, each.grid), basis=each.basis) for each in lesions)
 
 
-def _site_of(brain_map: BrainMap, labels: sitk.Image, inside: np.ndarray, grid: Grid) -> Site:
-    """The site of `inside`, which lies on `grid` and is a part of the tumor in `labels`."""
+def _site_of(brain_map: BrainMap, masses: _Masses, inside: np.ndarray, grid: Grid) -> Site:
+    """The site of `inside`, which lies on `grid` and is a part of the masses."""
     indices = np.argwhere(inside)[:, ::-1]
     volume_ml = len(indices) * grid.voxel_ml
     sample = indices[:: 1 + len(indices) // _MOST_SAMPLES]
@@ -166,7 +190,7 @@ def _site_of(brain_map: BrainMap, labels: sitk.Image, inside: np.ndarray, grid: 
         volume_ml=volume_ml,
         centre=points.mean(0),
         centre_in_template=in_template.mean(0),
-        side=_side_of_tumor_around(brain_map, labels, points) if is_on_midline else side_of(leftward_mm),
+        side=masses.side_around(points, brain_map) if is_on_midline else side_of(leftward_mm),
         lobes=dict(sorted(lobes.items(), key=lambda item: -item[1])),
         gyri={parcel: share for parcel, share in parcels.items() if share >= _LEAST_GYRUS_SHARE},
         depth_mm=max(0.0, depth_mm - float(grid.spacing.min()) / 2),
@@ -174,16 +198,6 @@ def _site_of(brain_map: BrainMap, labels: sitk.Image, inside: np.ndarray, grid: 
         ventricle_distance_mm=round(surface.nearest(ventricles)[0], 1) if ventricles else None,
         structures=dict(sorted(structures.items(), key=lambda item: item[1].distance_mm)),
     )
-
-
-def _side_of_tumor_around(brain_map: BrainMap, labels: sitk.Image, points: np.ndarray) -> str:
-    """A nodule at the inner edge of a large tumor has that tumor's side, even where it pushes the midline over."""
-    box = tumor_box(labels)
-    grid = Grid.of(labels).cropped(box)
-    pieces, _ = ndimage.label(Region.WHOLE.mask(sitk.GetArrayViewFromImage(labels)[box]), TOUCHING)
-    indices = np.argwhere(np.isin(pieces, grid.values_at(pieces, points)) & (pieces > 0))[:, ::-1]
-    sample = indices[:: 1 + len(indices) // _MOST_SAMPLES]
-    return side_of(brain_map.in_template(grid.points(sample))[:, 0])
 
 
 def _shares(values: np.ndarray) -> dict[Parcel, float]:
