@@ -12,6 +12,10 @@ from bratskit.spatial.geometry import Grid, labels_on, resample
 SMALLEST_COMPONENT_ML = 0.1
 # A smaller component is kept if this much of it enhances. The rim of a 5 mm ring has about 0.05 mL.
 SMALLEST_ENHANCING_ML = 0.015
+# A spot of up to this size, away from the tumor and without enhancement, needs a voxel that the network is sure of.
+# Both limits were set on 28 training cases.
+_LARGEST_FAINT_SPOT_ML = 3.0
+_SURE = 0.98
 
 
 def clean_labels(probabilities: np.ndarray, brain: np.ndarray, grid: Grid) -> tuple[np.ndarray, Removed]:
@@ -23,19 +27,22 @@ def clean_labels(probabilities: np.ndarray, brain: np.ndarray, grid: Grid) -> tu
     part = labels[box]
     outside = part[~brain[box]]
     part[~brain[box]] = 0
-    specks = _remove_specks(part, grid.cropped(box))
+    specks = _remove_specks(part, probabilities[:, *box].sum(0) >= _SURE, grid.cropped(box))
     outside_ml = round(np.count_nonzero(outside) * grid.voxel_ml, 3)
     enhancing_outside_ml = round(np.count_nonzero(outside == Label.ENHANCING) * grid.voxel_ml, 3)
     return labels, Removed(specks, outside_ml, enhancing_outside_ml)
 
 
-def _remove_specks(labels: np.ndarray, grid: Grid) -> tuple[RemovedComponent, ...]:
-    """Clear the smallest components in place. Returns them, the most enhancing first."""
+def _remove_specks(labels: np.ndarray, is_sure: np.ndarray, grid: Grid) -> tuple[RemovedComponent, ...]:
+    """Clear the smallest and the faintest components in place. Returns them, the most enhancing first."""
     components = cc3d.connected_components(labels > 0)
     statistics = cc3d.statistics(components, no_slice_conversion=True)
     volumes = statistics["voxel_counts"] * grid.voxel_ml
     enhancing = np.bincount(components[labels == Label.ENHANCING], minlength=len(volumes)) * grid.voxel_ml
     is_speck = (volumes.round(5) < SMALLEST_COMPONENT_ML) & (enhancing.round(5) < SMALLEST_ENHANCING_ML)
+    is_faint = np.bincount(components[is_sure], minlength=len(volumes)) == 0
+    is_minor = volumes < min(_LARGEST_FAINT_SPOT_ML, volumes[1:].max(initial=0))
+    is_speck |= is_faint & is_minor & (enhancing == 0)
     is_speck[0] = False
     labels[is_speck[components]] = 0
     centres = grid.points(statistics["centroids"][:, ::-1]).round(1).tolist()

@@ -110,5 +110,5 @@ def _what_was_done(run: Run) -> str:
     else:
         lines.append(_("The images have no skull. The brain measures {ml:.0f} mL.").format(ml=run.brain_volume_ml))
     if specks := len(run.removed.components):
-        lines.append(_("Specks left out as too small to count: {count}.").format(count=specks))
+        lines.append(_("Specks left out as too small or too faint to count: {count}.").format(count=specks))
     return "\n".join(lines)

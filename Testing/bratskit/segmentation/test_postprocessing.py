@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from bratskit.segmentation.postprocessing import clean_labels
 from Testing.support.grids import ellipsoid, grid_of
@@ -30,3 +31,24 @@ def test_a_5_mm_ring_stays_where_edema_of_that_size_goes():
     probabilities[1, edema] = 0.9
     labels, _ = clean_labels(probabilities, np.ones(grid.shape, bool), grid)
     assert np.array_equal(labels > 0, ring)
+
+
+@pytest.mark.parametrize(
+    ("chances", "radius", "has_tumor", "stays"),
+    [
+        ((0, 0.8, 0), 5, True, False),
+        ((0, 0.99, 0), 5, True, True),
+        ((0, 0, 0.8), 5, True, True),
+        ((0, 0.8, 0), 9.5, True, True),
+        ((0, 0.8, 0), 5, False, True),
+    ],
+    ids=["faint", "sure", "enhancing", "over 3 mL", "the only finding"],
+)
+def test_only_a_small_faint_spot_beside_a_larger_tumor_goes(chances, radius, has_tumor, stays):
+    grid = grid_of((61, 25, 25))
+    probabilities = np.zeros((3, *grid.shape), np.float32)
+    spot = ellipsoid(grid, radius, (15, 0, 0))
+    probabilities[:, spot] = np.array(chances)[:, None]
+    probabilities[1, ellipsoid(grid, 10, (-15, 0, 0))] = 0.99 * has_tumor
+    labels, removed = clean_labels(probabilities, np.ones(grid.shape, bool), grid)
+    assert (labels[spot].all(), len(removed.components)) == (stays, 0 if stays else 1)
