@@ -27,8 +27,10 @@ def absences(study: Study, left_out: Mapping[Sequence, str]) -> list[str]:
 def _consequence_of_missing(sequence: Sequence, study: Study) -> str:
     if sequence is Sequence.T1CE:
         return "the tumor is one segment, and its parts are not measured"
+    if sequence is Sequence.FLAIR and Sequence.T2 in study.images:
+        return "the edema is less reliable"
     if sequence is Sequence.FLAIR:
-        return "the edema is less reliable" if Sequence.T2 in study.images else "the edema is not outlined"
+        return "the edema is not outlined, and the core is less reliable"
     return "the result is a little less accurate"
 
 

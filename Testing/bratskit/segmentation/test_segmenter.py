@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -13,7 +12,7 @@ from bratskit.inference import devices
 from bratskit.inference.torch_runtime import TorchRuntime
 from bratskit.preprocessing.network_input import network_input
 from bratskit.segmentation.postprocessing import clean_labels
-from bratskit.segmentation.weights import save_weights, shipped_weights
+from bratskit.segmentation.weights import shipped_weights
 from bratskit.spatial.geometry import Grid, resample
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.data import REAL_CASE, needs_data
@@ -97,15 +96,15 @@ def test_any_three_sequences_run_and_say_which_is_missing(segmenter, case, image
 
 
 @pytest.mark.parametrize("given", [["t1ce"], ["t1ce", "t2"]])
-def test_too_few_sequences_for_the_weights_are_refused(segmenter, images, given):
+def test_too_few_sequences_for_the_weights_are_refused(images, given):
     with pytest.raises(bratskit.BratsError, match="has no FLAIR"):
-        segmenter.segment(Study({sequence: images[sequence] for sequence in given}))
+        bratskit.segment(Study({sequence: images[sequence] for sequence in given}), "unet2d", "cpu")
 
 
-def test_weights_that_read_a_lone_t1ce_take_one_and_give_no_edema(images, tmp_path):
-    shipped = shipped_weights(Model.UNET3D)
-    save_weights(tmp_path / "own", replace(shipped.spec, reads_lone_t1ce=True), shipped.parameters)
-    result = bratskit.segment(Study({"t1ce": images["t1ce"]}), device="cpu", weights=tmp_path / "own")
+def test_a_lone_t1ce_gives_the_core_and_no_edema(segmenter, case, images):
+    result = segmenter.segment(Study({"t1ce": images["t1ce"]}))
+    assert bratskit.evaluate(result.labels, case.truth)[bratskit.Region.CORE].dice > 0.8
+    assert "the core is less reliable" in result.warnings[0]
     assert result.segments == (Label.NECROSIS, Label.ENHANCING)
     assert Label.EDEMA not in array(result.labels)
 
