@@ -1,6 +1,7 @@
 """The optimisers that a recipe can name."""
 
 from enum import StrEnum
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -19,7 +20,7 @@ class OptimiserName(StrEnum):
 def optimisers(name: OptimiserName, parameters: list[nn.Parameter], weight_decay: float) -> list[Optimizer]:
     """Optimisers that share the parameters out among them. The caller sets their learning rate at each step."""
     kernels = [p for p in parameters if p.ndim > 1]
-    vectors = {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0}
+    vectors: dict[str, Any] = {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0}
     if name is OptimiserName.SGD:
         return [torch.optim.SGD([{"params": kernels}, vectors], momentum=0.9, weight_decay=weight_decay)]
     hidden = [p for p in kernels if name is OptimiserName.MUON and len(p) > CLASSES]
