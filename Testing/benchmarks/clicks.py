@@ -12,24 +12,18 @@ import numpy as np
 from scipy import ndimage
 
 import bratskit
-from bratskit import Label, Region, Sequence
+from bratskit import Label, Sequence
 from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.mender import Mender
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on
-from bratskit.spatial.overlap import dice
 from Testing.benchmarks import flood
-from Testing.benchmarks.cohort import interval, parser_for, rows_of
+from Testing.benchmarks.cohort import interval, mean_dice, parser_for, rows_of
 from Testing.benchmarks.rows import print_row
 from Testing.support.studies import array
 
 CLICKS = 5
 TOOLS = ("click network", "Add and Relabel", "brush")
-
-
-def mean_dice(labels, truth):
-    regions = [Region.WHOLE] if Label.UNSPECIFIED in truth else Region
-    return float(np.mean([dice(region.mask(labels), region.mask(truth)) for region in regions]))
 
 
 def deepest_error(labels, truth, spacing):

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from bratskit import Label, Region
+from bratskit.spatial.overlap import dice
 from training.cases import find_cases
 from training.intervals import mean_with_interval
 
@@ -32,6 +34,14 @@ def rows_of(score_case, options):
     if options.rows:
         options.rows.write_text(json.dumps(rows))
     return rows
+
+
+def labelled_regions(truth):
+    return [Region.WHOLE] if Label.UNSPECIFIED in truth else list(Region)
+
+
+def mean_dice(labels, truth):
+    return float(np.mean([dice(region.mask(labels), region.mask(truth)) for region in labelled_regions(truth)]))
 
 
 def interval(values, form=".3f"):

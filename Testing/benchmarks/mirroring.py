@@ -7,12 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bratskit import Label, Region
 from bratskit.segmentation.postprocessing import clean_labels
 from bratskit.spatial.geometry import labels_on
-from bratskit.spatial.overlap import dice
 from Testing.benchmarks.accuracy import segmenter_for
-from Testing.benchmarks.cohort import interval, parser_for, rows_of
+from Testing.benchmarks.cohort import interval, labelled_regions, mean_dice, parser_for, rows_of
 from Testing.benchmarks.rows import print_row
 from Testing.support.studies import array
 
@@ -43,13 +41,13 @@ def score_case(case, options):
     result = segmenter.segment(case.study())
     prepared = result.prepared
     truth = array(labels_on(case.truth(), prepared.grid))
-    regions = [Region.WHOLE] if Label.UNSPECIFIED in truth else list(Region)
+    regions = labelled_regions(truth)
     plain = result.probabilities
     mirror = segmenter.segment(mirrored(prepared)).probabilities[..., ::-1]
     row = {"case": case.name, "losses": [log_loss(plain, truth, regions, each) for each in TEMPERATURES]}
     for name, parts in (("plain", plain), ("both", (plain + mirror) / 2)):
         labels, _ = clean_labels(parts, prepared.brain, prepared.grid)
-        row[name] = float(np.mean([dice(region.mask(labels), region.mask(truth)) for region in regions]))
+        row[name] = mean_dice(labels, truth)
     return [row]
 
 
