@@ -12,7 +12,6 @@ from bratskit.base.stages import Stage
 from bratskit.preprocessing.prepare import PreparedStudy
 from bratskit.preprocessing.registration import Motion
 from bratskit.segmentation.labels import Label, labels_for
-from bratskit.segmentation.postprocessing import SMALLEST_COMPONENT_ML
 from bratskit.segmentation.removed import Removed
 from bratskit.segmentation.run import CorrectedMotion, Run, SequenceRecord
 from bratskit.segmentation.volumes import volumes_ml
@@ -60,7 +59,7 @@ class Segmentation:
         if enhancing:
             x, y, z = flip_ras_lps(enhancing[0].centre_lps_mm)
             warnings.append(
-                f"{len(enhancing)} enhancing spot(s) under {SMALLEST_COMPONENT_ML} mL were removed; "
+                f"{len(enhancing)} enhancing spot(s) were left out as too small or too faint; "
                 f"the largest, {enhancing[0].enhancing_ml:.3f} mL, is at RAS ({x:z.0f}, {y:z.0f}, {z:z.0f}) mm."
             )
         # Outside a mask that came with the study there is no image, and so nothing to enhance.
