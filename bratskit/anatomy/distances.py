@@ -1,6 +1,8 @@
 """Distances from points to structures."""
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import SimpleITK as sitk
@@ -65,22 +67,35 @@ class MaskObstacle:
         return self._grid.values_at(self._mask, points) != self._is_inverted
 
 
+class _Cells(NamedTuple):
+    """Points grouped into small cubes: the first point of each cube, each point's cube, and its way to that first."""
+
+    leaders: np.ndarray
+    cell_of: np.ndarray
+    from_leader: np.ndarray
+
+
 class PointSet:
     """Points that are asked how near they come to one obstacle after another."""
 
     def __init__(self, points: np.ndarray) -> None:
         self.points = points
-        cells = np.floor((points - points.min(0)) / _CELL_MM).astype(np.intp)
-        keys = np.ravel_multi_index(tuple(cells.T), cells.max(0) + 1)
-        _, self._leaders, self._cell_of = np.unique(keys, return_index=True, return_inverse=True)
-        self._from_leader = np.linalg.norm(points - points[self._leaders][self._cell_of], axis=1)
+
+    @cached_property
+    def _cells(self) -> _Cells:
+        places = np.floor((self.points - self.points.min(0)) / _CELL_MM).astype(np.intp)
+        keys = np.ravel_multi_index(tuple(places.T), places.max(0) + 1)
+        _, firsts, cell_of = np.unique(keys, return_index=True, return_inverse=True)
+        leaders = self.points[firsts]
+        return _Cells(leaders, cell_of, np.linalg.norm(self.points - leaders[cell_of], axis=1))
 
     def nearest(self, obstacle: Obstacle) -> tuple[float, int]:
         """The least distance, and the first point that has it."""
         possible = np.arange(len(self.points))
         if len(possible) > _FEW_POINTS:
             # A point is no nearer than its cell's leader less the way between them, which rules out most.
-            of_leaders = obstacle(self.points[self._leaders])
-            possible = possible[of_leaders[self._cell_of] - self._from_leader <= of_leaders.min() + 1e-6]
+            leaders, cell_of, from_leader = self._cells
+            of_leaders = obstacle(leaders)
+            possible = possible[of_leaders[cell_of] - from_leader <= of_leaders.min() + 1e-6]
         distances = obstacle(self.points[possible])
         return float(distances.min()), int(possible[distances.argmin()])

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 
 from bratskit.analysis.lesions import Lesion
 from bratskit.anatomy.brain_map import ATLAS_NOTE, BrainMap
-from bratskit.anatomy.sites import Site, lesion_sites, main_site, unenhancing_site
+from bratskit.anatomy.sites import Site, Tumor, lesion_sites, main_site, unenhancing_site
 from bratskit.anatomy.wording import (
     LEAST_NAMED_LESION_ML,
     further_sentences,
@@ -98,8 +98,9 @@ def locate(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion] = 
         BratsError: If the atlas could not be fitted, or the mask holds no tumor.
     """
     atlas = brain_map.required_atlas()
-    region, site = main_site(brain_map, labels)
-    whole = unenhancing_site(brain_map, labels) if region is Region.CORE else None
+    tumor = Tumor(labels)
+    region, site = main_site(brain_map, tumor)
+    whole = unenhancing_site(brain_map, tumor) if region is Region.CORE else None
     return TumorLocation(
-        region, site, whole, lesion_sites(brain_map, labels, lesions), atlas.midline_shift_mm, atlas.correlation
+        region, site, whole, lesion_sites(brain_map, tumor, lesions), atlas.midline_shift_mm, atlas.correlation
     )

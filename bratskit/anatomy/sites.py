@@ -99,26 +99,33 @@ class Site:
         }
 
 
-class _Masses:
-    """The connected pieces of the whole tumor. They are found once, and only if a lesion lies on the midline."""
+class Tumor:
+    """A mask, cropped to its tumor."""
 
     def __init__(self, labels: sitk.Image) -> None:
-        self._labels = labels
+        box = tumor_box(labels)
+        self.grid = Grid.of(labels).cropped(box)
+        self.voxels = sitk.GetArrayViewFromImage(labels)[box].copy()
+
+    def volume_ml(self, region: Region) -> float:
+        return np.count_nonzero(region.mask(self.voxels)) * self.grid.voxel_ml
 
     @cached_property
-    def _numbered(self) -> tuple[Grid, np.ndarray, dict[int, tuple[np.ndarray, ...]]]:
-        """The tumor's grid, each voxel's piece, and each piece's indices (z, y, x)."""
-        box = tumor_box(self._labels)
-        pieces, _ = ndimage.label(Region.WHOLE.mask(sitk.GetArrayViewFromImage(self._labels)[box]), TOUCHING)
-        return Grid.of(self._labels).cropped(box), pieces, ndimage.value_indices(pieces, ignore_value=0)
+    def _pieces(self) -> np.ndarray:
+        """The number of each voxel's connected piece. Only a lesion on the midline needs them."""
+        return ndimage.label(Region.WHOLE.mask(self.voxels), TOUCHING)[0]
+
+    @cached_property
+    def _indices_of_piece(self) -> dict[int, tuple[np.ndarray, ...]]:
+        return ndimage.value_indices(self._pieces, ignore_value=0)
 
     def side_around(self, points: np.ndarray, brain_map: BrainMap) -> str:
         """A nodule at the inner edge of a large tumor has that tumor's side, even where it pushes the midline over."""
-        grid, pieces, voxels_of = self._numbered
-        around = [voxels_of[piece] for piece in np.unique(grid.values_at(pieces, points)) if piece]
+        pieces = np.unique(self.grid.values_at(self._pieces, points))
+        around = [self._indices_of_piece[piece] for piece in pieces if piece]
         indices = np.concatenate(around, axis=1).T[:, ::-1]
         sample = indices[:: 1 + len(indices) // _MOST_SAMPLES]
-        return side_of(brain_map.in_template(grid.points(sample))[:, 0])
+        return side_of(brain_map.in_template(self.grid.points(sample))[:, 0])
 
 
 def tumor_box(labels: sitk.Image) -> boxes.Box:
@@ -130,34 +137,26 @@ def tumor_box(labels: sitk.Image) -> boxes.Box:
     return box
 
 
-def main_site(brain_map: BrainMap, labels: sitk.Image) -> tuple[Region, Site]:
+def main_site(brain_map: BrainMap, tumor: Tumor) -> tuple[Region, Site]:
     """The site of the tumor's core or, where there is none, of the whole tumor."""
-    voxels = sitk.GetArrayViewFromImage(labels)
-    box = tumor_box(labels)
-    grid = Grid.of(labels).cropped(box)
-    has_core = np.count_nonzero(Region.CORE.mask(voxels[box])) * grid.voxel_ml >= _LEAST_CORE_ML
-    region = Region.CORE if has_core else Region.WHOLE
-    return region, _site_of(brain_map, _Masses(labels), region.mask(voxels[box]), grid)
+    region = Region.CORE if tumor.volume_ml(Region.CORE) >= _LEAST_CORE_ML else Region.WHOLE
+    return region, _site_of(brain_map, tumor, region.mask(tumor.voxels), tumor.grid)
 
 
-def unenhancing_site(brain_map: BrainMap, labels: sitk.Image) -> Site | None:
+def unenhancing_site(brain_map: BrainMap, tumor: Tumor) -> Site | None:
     """The site of the whole tumor if it does not enhance. All of it is then the surgeon's target, not just a core."""
-    box = tumor_box(labels)
-    voxels = sitk.GetArrayViewFromImage(labels)[box]
-    grid = Grid.of(labels).cropped(box)
-    if np.count_nonzero(Region.ENHANCING.mask(voxels)) * grid.voxel_ml >= _LEAST_ENHANCING_ML:
+    if tumor.volume_ml(Region.ENHANCING) >= _LEAST_ENHANCING_ML:
         return None
-    return _site_of(brain_map, _Masses(labels), Region.WHOLE.mask(voxels), grid)
+    return _site_of(brain_map, tumor, Region.WHOLE.mask(tumor.voxels), tumor.grid)
 
 
-def lesion_sites(brain_map: BrainMap, labels: sitk.Image, lesions: Sequence[Lesion]) -> tuple[Site, ...]:
+def lesion_sites(brain_map: BrainMap, tumor: Tumor, lesions: Sequence[Lesion]) -> tuple[Site, ...]:
     """The site of each lesion."""
-    masses = _Masses(labels)
-    return tuple(replace(_site_of(brain_map, masses, each.labels > 0, each.grid), basis=each.basis) for each in lesions)
+    return tuple(replace(_site_of(brain_map, tumor, each.labels > 0, each.grid), basis=each.basis) for each in lesions)
 
 
-def _site_of(brain_map: BrainMap, masses: _Masses, inside: np.ndarray, grid: Grid) -> Site:
-    """The site of `inside`, which lies on `grid` and is a part of the masses."""
+def _site_of(brain_map: BrainMap, tumor: Tumor, inside: np.ndarray, grid: Grid) -> Site:
+    """The site of `inside`, which lies on `grid` and is a part of the tumor."""
     indices = np.argwhere(inside)[:, ::-1]
     volume_ml = len(indices) * grid.voxel_ml
     sample = indices[:: 1 + len(indices) // _MOST_SAMPLES]
@@ -190,7 +189,7 @@ def _site_of(brain_map: BrainMap, masses: _Masses, inside: np.ndarray, grid: Gri
         volume_ml=volume_ml,
         centre=points.mean(0),
         centre_in_template=in_template.mean(0),
-        side=masses.side_around(points, brain_map) if is_on_midline else side_of(leftward_mm),
+        side=tumor.side_around(points, brain_map) if is_on_midline else side_of(leftward_mm),
         lobes=dict(sorted(lobes.items(), key=lambda item: -item[1])),
         gyri={parcel: share for parcel, share in parcels.items() if share >= _LEAST_GYRUS_SHARE},
         depth_mm=max(0.0, depth_mm - float(grid.spacing.min()) / 2),
