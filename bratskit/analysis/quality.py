@@ -12,7 +12,8 @@ from bratskit.segmentation.labels import Region
 from bratskit.segmentation.probabilities import probability_array
 from bratskit.segmentation.run import Run
 
-DOUBTFUL_BELOW = 0.7
+# An estimate is off by about 0.1 in hard cases, so this catches nearly every region whose true Dice is under 0.7.
+DOUBTFUL_BELOW = 0.8
 _REGION_WORDS = {Region.WHOLE: "whole tumor", Region.CORE: "core", Region.ENHANCING: "enhancing tumor"}
 _SURE = 0.9
 _POSSIBLE = 0.1
@@ -32,8 +33,8 @@ class Signs(NamedTuple):
 
 
 # A logistic regression, from `python -m Testing.benchmarks.quality CASES --fit`. docs/cohort.md has its scores.
-_INTERCEPT = 1.07
-_WEIGHTS = (0.85, -1.19)
+_INTERCEPT = 1.93
+_WEIGHTS = (0.62, -1.78)
 
 
 @dataclass(frozen=True)

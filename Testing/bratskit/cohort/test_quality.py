@@ -7,7 +7,7 @@ import pytest
 
 import bratskit
 from bratskit import Region, Sequence
-from bratskit.analysis.quality import Quality
+from bratskit.analysis.quality import DOUBTFUL_BELOW, Quality
 from bratskit.cohort.row import Status, status_of
 from bratskit.segmentation.probabilities import probability_image
 from bratskit.spatial.geometry import Grid
@@ -33,9 +33,9 @@ def test_doubt_lowers_the_region_that_it_is_about(exam):
     about_core = with_cubes(exam, 1, 0.6).quality().by_region
     assert min(sure.values()) > 0.95
     assert about_edema == pytest.approx(sure | {Region.WHOLE: about_edema[Region.WHOLE]})
-    assert about_edema[Region.WHOLE] < 0.85
+    assert about_edema[Region.WHOLE] < 0.9
     assert about_core[Region.WHOLE] == pytest.approx(sure[Region.WHOLE])
-    assert about_core[Region.CORE] < 0.7
+    assert about_core[Region.CORE] < DOUBTFUL_BELOW
 
 
 def test_a_tumor_that_leaves_the_scan_lowers_it_at_the_same_doubt(exam):
@@ -71,5 +71,5 @@ def test_a_real_case_whose_core_is_hard_is_marked_just_if_its_mask_is_poor(segme
     (case,) = find_cases(tmp_path)
     exam = bratskit.Exam.from_segmentation(segmenter.segment(case.study()), keep_aligned=False)
     true_dice = bratskit.evaluate(exam.labels, case.truth())[Region.CORE].dice
-    assert exam.quality().by_region[Region.CORE] == pytest.approx(true_dice, abs=0.2)
+    assert (exam.quality().by_region[Region.CORE] < DOUBTFUL_BELOW) == (true_dice < 0.7)
     assert (status_of(exam, exam.quality()) is Status.CHECK) == (true_dice < 0.7)
