@@ -17,6 +17,7 @@ from bratskit.segmentation.mender import Mender
 from Testing.support.data import REPOSITORY
 from Testing.support.studies import command, refusal, whole_dice
 from training.commands import segmentation
+from training.segmentation import fit
 
 
 @pytest.fixture(scope="module")
@@ -109,3 +110,12 @@ def test_the_click_recipe_learns_and_its_weights_load_as_a_mender(fit_arguments,
     command(*fit_arguments("clicks", tmp_path, "--epochs", 10, "--learning-rate", 0.02), module="training", check=True)
     assert np.mean(losses(tmp_path)[-8:]) < 0.7 * np.mean(losses(tmp_path)[:4])
     Mender(weights=tmp_path / "weights.safetensors")
+
+
+@pytest.mark.parametrize(("precision", "optimiser"), [(torch.bfloat16, "muon"), (None, "adamw")])
+def test_muon_gives_way_to_adamw_on_a_cpu_without_bf16(fit_arguments, tmp_path, monkeypatch, precision, optimiser):
+    monkeypatch.setattr(fit, "mixed_precision", lambda device: precision)
+    parser = ArgumentParser()
+    segmentation.add_arguments(parser)
+    segmentation.run(parser.parse_args(map(str, fit_arguments("default", tmp_path, "--epochs", 0.25)[1:])))
+    assert json.loads((tmp_path / "run.json").read_text())["recipe"]["optimiser"] == optimiser

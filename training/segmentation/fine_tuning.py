@@ -13,7 +13,6 @@ from bratskit.segmentation.segmenter import Segmenter
 from bratskit.segmentation.weights import NetworkSpec
 from training.segmentation.evaluation import ScoredCase, score_cases
 from training.segmentation.fit import WEIGHTS, Run, fit
-from training.segmentation.optimisers import OptimiserName
 from training.segmentation.recipe import Recipe
 
 CANDIDATE = "candidate.safetensors"
@@ -54,8 +53,6 @@ def fine_tuning_recipe(recipe: Recipe, network: NetworkSpec) -> Recipe:
         patch=[min(side, _LARGEST_PATCH) for side in recipe.patch] if len(recipe.patch) == 3 else recipe.patch,
         batch=min(recipe.batch, _BATCH),
         epochs=min(recipe.epochs, _EPOCHS),
-        # Muon multiplies in bf16, which most laptops must emulate.
-        optimiser=OptimiserName.ADAMW if recipe.optimiser is OptimiserName.MUON else recipe.optimiser,
         learning_rate=_LEARNING_RATE,
         weight_decay=0,
         average_last=0.5,

@@ -21,8 +21,9 @@ from training.cases import Case
 from training.segmentation.batches import Batches, BatchSource
 from training.segmentation.cache import cache_cases
 from training.segmentation.click_batches import ClickBatches
-from training.segmentation.learner import Learner
+from training.segmentation.learner import Learner, mixed_precision
 from training.segmentation.loop import CHECKPOINT, Budget, Process, run_steps
+from training.segmentation.optimisers import OptimiserName
 from training.segmentation.recipe import Recipe
 from training.segmentation.volumes import Volume, load_volumes
 
@@ -78,7 +79,8 @@ def fit(run: Run, name: str = WEIGHTS) -> Path | None:
     if run.start and replace(run.start.spec, reads_lone_t1ce=recipe.network.reads_lone_t1ce) != recipe.network:
         raise BratsError("The starting weights are not of the recipe's network and preprocessing.")
     with _joined(run.device) as process:
-        _claim_folder(run, process)
+        recipe = _suited_to(process.device, recipe)
+        _claim_folder(replace(run, recipe=recipe), process)
         cache_cases(run.fitted_on[process.rank :: process.count], recipe.network, run.cache, quiet=process.rank > 0)
         if process.count > 1:
             distributed.barrier()
@@ -94,6 +96,13 @@ def fit(run: Run, name: str = WEIGHTS) -> Path | None:
         return None
     learner.save_weights(run.folder / name, run.seen_cases)
     return run.folder / name
+
+
+def _suited_to(device: torch.device, recipe: Recipe) -> Recipe:
+    """Muon multiplies in bf16, and emulating that adds seconds to each step. AdamW takes the same learning rates."""
+    if recipe.optimiser is OptimiserName.MUON and device.type == "cpu" and not mixed_precision(device):
+        return replace(recipe, optimiser=OptimiserName.ADAMW)
+    return recipe
 
 
 def _batches(run: Run, volumes: list[Volume], device: torch.device) -> BatchSource:
