@@ -43,6 +43,14 @@ def test_labels_stay_on_their_images_through_every_spatial_augmentation(volumes,
     assert (t1ce[batch.targets == Tissue.NECROSIS] < 0.5).float().mean() > 0.85
 
 
+def test_a_2d_network_sees_no_slice_twice_and_each_batch_follows_from_its_number(volumes, recipe_with):
+    recipe = replace(recipe_with("default2d", Augmentation(25, 25, 1.3)), batch=1, tumor_share=1)
+    batches = Batches(volumes, recipe, 0, CPU)
+    seen = torch.stack([batches.batch(number).inputs for number in range(70)])
+    assert len(seen.flatten(0, 1).unique(dim=0)) == 70 * recipe.slices_per_patch
+    assert torch.equal(Batches(volumes, recipe, 0, CPU).batch(45).inputs, seen[45])
+
+
 def test_small_lesions_enhance_and_count_more(volumes, recipe_with):
     batch = Batches(
         volumes, replace(recipe_with("default", Augmentation(small_lesions=1)), tumor_share=0), 0, CPU

@@ -1,6 +1,7 @@
 """Batches for the networks that segment."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +19,7 @@ from training.segmentation.volumes import Volume
 
 # 2D patches are cut from a slab, with the neighbouring slices that a thick-slice scan would blur into them.
 _SLICE_STEP = 4
+_SLAB_BATCHES = 8
 # A voxel of a small lesion counts this much more than another.
 _SMALL_LESION_EMPHASIS = 12
 # Tumor whose z-score on the T1ce is lower than this, or exceeds that on the T1 by less, does not enhance.
@@ -58,21 +60,30 @@ class Batches:
         self._seed = seed
         self._device = device
         self._weights = np.array([1 if volume.has_parts else recipe.outline_weight for volume in volumes])
+        self._recent_patches = lru_cache(_SLAB_BATCHES)(self._patches)
         self._shape = tuple(recipe.patch)
         if len(recipe.patch) == 2:
             self._shape = (recipe.slices_per_patch * _SLICE_STEP, *recipe.patch)
 
     def batch(self, number: int, last_logits: Tensor | None = None) -> Batch:
+        if len(self._recipe.patch) == 3:
+            return self._patches(number)
+        # Cutting slabs costs as much as learning from them, so each batch of slabs serves again with its other slices.
+        # Several take turns, so that no step sees the same tumors as the one before.
+        visit, turn = divmod(number, _SLAB_BATCHES)
+        generation, first_slice = divmod(visit, _SLICE_STEP)
+        slabs = self._recent_patches(generation * _SLAB_BATCHES + turn)
+        kept = slice(first_slice, None, _SLICE_STEP)
+        slices = slabs.inputs[:, :, kept].transpose(1, 2).flatten(0, 1)
+        return Batch(slices, slabs.targets[:, kept].flatten(0, 1), slabs.emphasis[:, kept].flatten(0, 1))
+
+    def _patches(self, number: int) -> Batch:
         chance = Chance((self._seed, number), self._device)
         samples = [self.sample(chance) for _ in range(self._recipe.batch)]
         images = torch.stack([sample.images for sample in samples])
         targets = torch.stack([sample.targets for sample in samples])
         emphasis = torch.stack([sample.emphasis for sample in samples])
-        if len(self._recipe.patch) == 3:
-            return Batch(images, targets, emphasis)
-        kept = slice(_SLICE_STEP // 2, None, _SLICE_STEP)
-        slices = images[:, :, kept].transpose(1, 2).flatten(0, 1)
-        return Batch(slices, targets[:, kept].flatten(0, 1), emphasis[:, kept].flatten(0, 1))
+        return Batch(images, targets, emphasis)
 
     def sample(self, chance: Chance) -> Sample:
         """One patch of one case, with every augmentation that the recipe names."""
