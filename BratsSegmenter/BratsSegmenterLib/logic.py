@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import SimpleITK as sitk
 import slicer
 from numpy.typing import ArrayLike
 
@@ -23,6 +24,7 @@ from bratskit.analysis.corrections import carried_over
 from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
+from bratskit.exam.mending_task import mending_task
 from bratskit.report.reading import Impression
 from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.labels import Label
@@ -31,7 +33,7 @@ from bratskit.study.sequences import Sequence
 from bratskit.study.study import is_enough, reference_of
 from bratskit.worker.client import Worker
 from bratskit.worker.environment import Environment
-from bratskit.worker.messages import LoadedStudy, Mended, RunOptions
+from bratskit.worker.messages import LoadedStudy, RunOptions
 from BratsSegmenterLib.callbacks import Done, ignore
 from BratsSegmenterLib.cohort_steps import CohortSteps
 from BratsSegmenterLib.follow_up import FollowUp
@@ -239,14 +241,15 @@ class SegmenterLogic:
     ) -> None:
         """Mend the error at a point (LPS), or along a scribble through several. `done` gets the mL that changed."""
         case = self.current_case()
+        task = mending_task(self.exam(), Click(points_along(points), label))
 
-        def apply(mended: Mended) -> None:
-            changed_ml = case.edit(partial(carried_over, mended.before, mended.after), save_for_undo)
-            case.update_work(clicks=mended.clicks)
+        def apply(mended: sitk.Image) -> None:
+            changed_ml = case.edit(partial(carried_over, task.labels, mended), save_for_undo)
+            case.update_work(clicks=task.clicks)
             done(changed_ml)
 
         self.retry = None
-        self.worker.submit("mend", apply, exam=self.exam(), click=Click(points_along(points), label))
+        self.worker.submit("mend", apply, task=task)
 
     def second_opinion(self, done: Done = ignore) -> None:
         case = self.current_case()

@@ -2,9 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import Label
+from bratskit.spatial.geometry import Grid
 from bratskit.spatial.points import Point
+
+# The side of the cube around a click that the network sees, and that can change.
+WINDOW_MM = 64
 
 
 @dataclass(frozen=True)
@@ -17,3 +23,10 @@ class Click:
     def __post_init__(self) -> None:
         if not self.points:
             raise BratsError("A click needs at least one point.")
+
+    def points_in(self, grid: Grid) -> np.ndarray:
+        """Those of the points that lie in an image, or an error if none does."""
+        points = np.array(self.points, float)
+        if not np.isfinite(points).all() or not any(map(grid.covers, points)):
+            raise BratsError("That point lies outside the image.")
+        return points[list(map(grid.covers, points))]

@@ -12,7 +12,7 @@ from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.inference.devices import choose_device, load_runtime
 from bratskit.segmentation.click_input import CLASS_OF_LABEL, click_channels, image_channels, mask_channels
-from bratskit.segmentation.clicks import Click
+from bratskit.segmentation.clicks import WINDOW_MM, Click
 from bratskit.segmentation.labels import Label
 from bratskit.segmentation.weights import load_weights, shipped_weights
 from bratskit.spatial import boxes
@@ -21,8 +21,6 @@ from bratskit.spatial.geometry import Grid, labels_on, resample
 from bratskit.spatial.smooth_labels import smooth_labels_on
 from bratskit.study.sequences import Sequence
 
-# The side of the cube around a click that the network sees, and that can change.
-WINDOW_MM = 64
 # A longer scribble is mended in pieces, so that each of its points has context on every side.
 _LONGEST_STROKE_MM = 40
 _CONNECTIVITY = 6
@@ -60,14 +58,11 @@ class Mender:
             protected: Non-zero where nothing may change, such as the user's own strokes. On any grid.
         """
         click = clicks[-1]
-        grid = Grid.of(labels)
-        points = np.array(click.points, float)
-        if not np.isfinite(points).all() or not any(map(grid.covers, points)):
-            raise BratsError("That point lies outside the image.")
+        points = click.points_in(Grid.of(labels))
         if click.label and not any(_values_at(image, points).any() for image in sequences.values()):
             raise BratsError("That point lies outside the brain.")
         mended = sitk.Cast(labels, sitk.sitkUInt8)
-        for stroke in _strokes(points[list(map(grid.covers, points))]):
+        for stroke in _strokes(points):
             mended = self._mend_stroke(sequences, mended, clicks, stroke, protected)
         return mended
 

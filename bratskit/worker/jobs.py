@@ -8,19 +8,18 @@ from typing import Any
 
 import SimpleITK as sitk
 
-from bratskit.analysis.corrections import Edit
 from bratskit.anatomy.brain_map import BrainMap
 from bratskit.base.errors import BratsError
 from bratskit.base.stages import Stage, StageClock
 from bratskit.cohort.row import Row
 from bratskit.exam.exam import Exam
 from bratskit.exam.locating import map_at_hand
+from bratskit.exam.mending_task import MendingTask
 from bratskit.exam.second_opinion import second_opinion
 from bratskit.preprocessing.inspection import recognise_series
 from bratskit.preprocessing.prepare import prepare
 from bratskit.preprocessing.recognition import load_study
 from bratskit.report.reading import Impression
-from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.segmenter import Segmenter
 from bratskit.storage.result_folder import load_result
 from bratskit.storage.result_saving import save_result
@@ -35,7 +34,7 @@ from bratskit.survival.patient import Patient
 from bratskit.timeline.overview import Overview, overview_of
 from bratskit.timeline.sighting import Head, alignments_of, names_of
 from bratskit.timeline.timeline import Timeline
-from bratskit.worker.messages import DeviceInUse, LoadedStudy, Mended, Provenance, RunOptions, SceneStudy
+from bratskit.worker.messages import DeviceInUse, LoadedStudy, Provenance, RunOptions, SceneStudy
 
 
 @lru_cache(maxsize=3)
@@ -86,12 +85,10 @@ class Jobs:
         )
         return _with_provenance(exam, study.provenance)
 
-    def mend(self, exam: Exam, click: Click) -> Mended:
-        from bratskit.exam.mending import mended_mask
+    def mend(self, task: MendingTask) -> sitk.Image:
+        from bratskit.exam.mending import mended_labels
 
-        mended, clicks = mended_mask(exam, click)
-        box = Edit.between(exam.labels, mended).box
-        return Mended(exam.labels[box[::-1]], mended[box[::-1]], clicks)
+        return mended_labels(task)
 
     def second_opinion(self, exam: Exam, device: str) -> sitk.Image:
         self._on_stage(Stage.NETWORK)

@@ -6,7 +6,6 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from bratskit.base.choices import Device, Model
-from bratskit.segmentation.clicks import Click
 from bratskit.study.dicom.link import DicomLink
 from bratskit.study.sequences import Sequence
 
@@ -56,12 +55,3 @@ class SceneStudy:
     images: dict[Sequence, sitk.Image]
     provenance: Provenance
     dicom_files: dict[Sequence, list[Path]]
-
-
-@dataclass(frozen=True)
-class Mended:
-    """The part of the mask that a click changed, as it was and as it should be, and the clicks that now hold."""
-
-    before: sitk.Image
-    after: sitk.Image
-    clicks: tuple[Click, ...]
