@@ -15,7 +15,7 @@ _CANDIDATE_PROBABILITY = 0.2
 _CANDIDATE_MARGIN = 4
 _HALO = 16
 _MAX_CANDIDATES = 16
-# The 2D network is four times as wide as the 3D one.
+# A 2D network of the paper's widths is four times as wide as the 3D one.
 _MEMORY_PER_VOXEL = 4
 
 

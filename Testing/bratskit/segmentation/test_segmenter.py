@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -12,7 +13,7 @@ from bratskit.inference import devices
 from bratskit.inference.torch_runtime import TorchRuntime
 from bratskit.preprocessing.network_input import network_input
 from bratskit.segmentation.postprocessing import clean_labels
-from bratskit.segmentation.weights import shipped_weights
+from bratskit.segmentation.weights import save_weights, shipped_weights
 from bratskit.spatial.geometry import Grid, resample
 from bratskit.study.synthetic import synthetic_case
 from Testing.support.data import REAL_CASE, needs_data
@@ -96,9 +97,12 @@ def test_any_three_sequences_run_and_say_which_is_missing(segmenter, case, image
 
 
 @pytest.mark.parametrize("given", [["t1ce"], ["t1ce", "t2"]])
-def test_too_few_sequences_for_the_weights_are_refused(images, given):
+def test_too_few_sequences_for_the_weights_are_refused(images, given, tmp_path):
+    shipped = shipped_weights(Model.UNET2D)
+    save_weights(tmp_path / "weights", replace(shipped.spec, reads_lone_t1ce=False), shipped.parameters)
+    study = Study({sequence: images[sequence] for sequence in given})
     with pytest.raises(bratskit.BratsError, match="has no FLAIR"):
-        bratskit.segment(Study({sequence: images[sequence] for sequence in given}), "unet2d", "cpu")
+        bratskit.segment(study, device="cpu", weights=tmp_path / "weights")
 
 
 def test_a_lone_t1ce_gives_the_core_and_no_edema(segmenter, case, images):
