@@ -38,6 +38,13 @@ def fit_arguments(dataset, small_recipe, tmp_path_factory):
     ]
 
 
+def run_here(arguments):
+    """A new process would spend seconds on importing torch."""
+    parser = ArgumentParser()
+    segmentation.add_arguments(parser)
+    segmentation.run(parser.parse_args(map(str, arguments[1:])))
+
+
 def losses(run):
     return [event.value for event in EventAccumulator(str(run)).Reload().Scalars("loss")]
 
@@ -49,24 +56,19 @@ def assert_same_weights(a, b):
 
 @pytest.mark.parametrize(("recipe", "rate"), [("default", 0.02), ("default2d", 0.02), ("baid", 0.02), ("kermi", 0.1)])
 def test_each_recipe_learns_and_its_weights_segment_an_unseen_case(fit_arguments, dataset, tmp_path, recipe, rate):
-    done = command(
-        *fit_arguments(recipe, tmp_path, "--epochs", 40, "--learning-rate", rate, "--fold", "1/3"), module="training"
-    )
-    assert (done.returncode, done.stderr) == (0, "")
+    run_here(fit_arguments(recipe, tmp_path, "--epochs", 40, "--learning-rate", rate, "--fold", "1/3"))
     assert np.mean(losses(tmp_path)[-20:]) < 0.7 * np.mean(losses(tmp_path)[:5])
     (held_out,) = json.loads((tmp_path / "run.json").read_text())["held_out"]
     study = next(dataset.glob(f"*/{held_out}"))
-    command("segment", study, "--weights", tmp_path / "weights.safetensors", "-o", tmp_path / "out", check=True)
-    assert whole_dice(bratskit.load_mask(tmp_path / "out"), bratskit.load_mask(study / "x_seg.nii")) > 0.6
+    result = bratskit.segment(study, device="cpu", weights=tmp_path / "weights.safetensors")
+    assert whole_dice(result.labels, bratskit.load_mask(study / "x_seg.nii")) > 0.6
 
 
 def test_a_run_on_a_cpu_compiles_its_network_when_asked(fit_arguments, tmp_path, monkeypatch):
     # The graph is traced as ever, and run without the minute that turning it into C++ takes.
     compiler = Mock(wraps=partial(torch.compile, backend="eager"))
     monkeypatch.setattr(torch, "compile", compiler)
-    parser = ArgumentParser()
-    segmentation.add_arguments(parser)
-    segmentation.run(parser.parse_args(map(str, fit_arguments("default", tmp_path, "--epochs", 1, "--compile")[1:])))
+    run_here(fit_arguments("default", tmp_path, "--epochs", 1, "--compile"))
     assert compiler.call_count == 1
     assert len(losses(tmp_path)) == 4
 
@@ -81,7 +83,8 @@ def test_a_killed_run_resumes_to_the_same_weights(fit_arguments, tmp_path):
         process.kill()
     assert not (tmp_path / "killed" / "weights.safetensors").exists()
     assert "other settings (seed" in refusal(command(*arguments, "--seed", 1, module="training"))
-    command(*arguments, module="training", check=True)
+    done = command(*arguments, module="training")
+    assert (done.returncode, done.stderr) == (0, "")
     assert_same_weights(tmp_path / "whole", tmp_path / "killed")
 
 
@@ -97,17 +100,12 @@ def test_two_processes_share_the_work_and_a_time_budget_ends_a_run(fit_arguments
     # Two cases of eight patches make four batches an epoch, which the two processes take in turn.
     assert len(losses(tmp_path / "two")) == 10
     assert bratskit.Segmenter(weights=tmp_path / "two" / "weights.safetensors").model == "unet3d"
-    command(
-        *fit_arguments("default", tmp_path / "timed", "--epochs", 1e6, "--minutes", 0.02),
-        module="training",
-        check=True,
-        timeout=120,
-    )
+    run_here(fit_arguments("default", tmp_path / "timed", "--epochs", 1e6, "--minutes", 0.02))
     assert (tmp_path / "timed" / "weights.safetensors").is_file()
 
 
 def test_the_click_recipe_learns_and_its_weights_load_as_a_mender(fit_arguments, tmp_path):
-    command(*fit_arguments("clicks", tmp_path, "--epochs", 10, "--learning-rate", 0.02), module="training", check=True)
+    run_here(fit_arguments("clicks", tmp_path, "--epochs", 10, "--learning-rate", 0.02))
     assert np.mean(losses(tmp_path)[-8:]) < 0.7 * np.mean(losses(tmp_path)[:4])
     Mender(weights=tmp_path / "weights.safetensors")
 
@@ -115,7 +113,5 @@ def test_the_click_recipe_learns_and_its_weights_load_as_a_mender(fit_arguments,
 @pytest.mark.parametrize(("precision", "optimiser"), [(torch.bfloat16, "muon"), (None, "adamw")])
 def test_muon_gives_way_to_adamw_on_a_cpu_without_bf16(fit_arguments, tmp_path, monkeypatch, precision, optimiser):
     monkeypatch.setattr(fit, "mixed_precision", lambda device: precision)
-    parser = ArgumentParser()
-    segmentation.add_arguments(parser)
-    segmentation.run(parser.parse_args(map(str, fit_arguments("default", tmp_path, "--epochs", 0.25)[1:])))
+    run_here(fit_arguments("default", tmp_path, "--epochs", 0.25))
     assert json.loads((tmp_path / "run.json").read_text())["recipe"]["optimiser"] == optimiser
