@@ -15,6 +15,7 @@ import bratskit
 from bratskit import Label, Sequence
 from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.mender import Mender
+from bratskit.segmentation.probabilities import probability_image
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on
 from Testing.benchmarks import flood
@@ -49,6 +50,7 @@ def score_case(case, options):
         return []
     mender = Mender(weights=options.click_weights)
     sequences = result.prepared.images()
+    probabilities = probability_image(result.probabilities, result.prepared.grid)
     grid = Grid.of(result.labels)
     truth = array(labels_on(case.truth(), grid))
     masks = dict.fromkeys(TOOLS, array(result.labels))
@@ -62,7 +64,7 @@ def score_case(case, options):
         began = time.perf_counter()
         # An expert's outline may reach beyond our brain mask. Such a click is spent for nothing.
         with suppress(bratskit.BratsError):
-            ours = array(mender.mend(sequences, grid.image(ours), clicks))
+            ours = array(mender.mend(sequences, grid.image(ours), clicks, probabilities=probabilities))
         row["seconds"].append(time.perf_counter() - began)
         floods = [flooded, flood.relabel(flooded, voxel, label)]
         if label:

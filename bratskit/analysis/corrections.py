@@ -10,10 +10,10 @@ from bratskit.analysis.lesions import TOUCHING, number_lesions
 from bratskit.base.choices import Basis
 from bratskit.base.errors import BratsError
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, likeliest_labels
-from bratskit.segmentation.probabilities import probability_array
+from bratskit.segmentation.probabilities import probabilities_on
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
-from bratskit.spatial.geometry import Grid, labels_on, resample
+from bratskit.spatial.geometry import Grid, labels_on
 
 _SUREST_LOG_ODDS = 5.0
 # What a voxel that leaves a region becomes.
@@ -46,10 +46,6 @@ def carried_over(before: sitk.Image, after: sitk.Image, mask: sitk.Image) -> Edi
     new = sitk.GetArrayFromImage(labels_on(after, grid))
     part = sitk.GetArrayViewFromImage(mask)[box]
     return Edit(box, np.where((old != new) & (part == old), new, part))
-
-
-def probabilities_on(probabilities: sitk.Image, grid: Grid) -> np.ndarray:
-    return probability_array(resample(probabilities, grid))
 
 
 def _index_in(grid: Grid, point: np.ndarray) -> tuple[int, ...]:

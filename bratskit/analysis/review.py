@@ -7,11 +7,11 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from bratskit.analysis.corrections import probabilities_on
 from bratskit.analysis.lesions import TOUCHING, Lesion
 from bratskit.analysis.places import RADIUS_MM, Place, proposal_in_words
 from bratskit.segmentation.labels import TUMOR_PARTS, Label, Region, likeliest_labels, mask_of
 from bratskit.segmentation.naming import namings
+from bratskit.segmentation.probabilities import probabilities_on
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on
 

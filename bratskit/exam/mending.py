@@ -19,7 +19,7 @@ def _shared_mender() -> Mender:
 
 
 def mended_labels(task: MendingTask) -> sitk.Image:
-    return _shared_mender().mend(task.sequences, task.labels, task.clicks, task.protected)
+    return _shared_mender().mend(task.sequences, task.labels, task.clicks, task.protected, task.probabilities)
 
 
 def mend(exam: Exam, click: Click) -> Exam:

@@ -29,6 +29,7 @@ class MendingTask:
     labels: sitk.Image
     clicks: tuple[Click, ...]
     protected: sitk.Image | None
+    probabilities: sitk.Image | None
 
 
 def mending_task(exam: Exam, click: Click) -> MendingTask:
@@ -47,7 +48,7 @@ def mending_task(exam: Exam, click: Click) -> MendingTask:
     box = grid.box_around(_corners_of_reach(click.points_in(grid), aligned))
     labels = exam.labels[box[::-1]]
     protected = own_strokes(labels, exam.original[box[::-1]], exam.work.tool_trail)
-    return MendingTask(sequences, labels, clicks, protected)
+    return MendingTask(sequences, labels, clicks, protected, exam.probabilities)
 
 
 def _corners_of_reach(points: np.ndarray, aligned: Grid) -> np.ndarray:

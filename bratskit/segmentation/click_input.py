@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 import numpy as np
 import SimpleITK as sitk
@@ -14,6 +15,9 @@ from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 # The network's class for each label. It was fitted to see an outline without parts as edema, and of its classes
 # necrosis looks most like a cavity.
@@ -45,6 +49,15 @@ def image_channels(sequences: Mapping[Sequence, sitk.Image], box: Box, normalisa
 def mask_channels(classes: np.ndarray) -> np.ndarray:
     """One channel for each of the tumor's parts (3, z, y, x)."""
     return np.stack([classes == number for number in range(1, CLASSES)])
+
+
+def shaded_by[T: (np.ndarray, "Tensor")](mask: T, probabilities: T) -> T:
+    """The mask's channels, with how sure the segmenting network was of each part. Errors follow its lines of doubt.
+
+    The roots spread out the probabilities near 0 and 1, where most errors lie. A mask is its own shading.
+    """
+    sureness = (1 + probabilities ** (1 / 3) - (1 - probabilities) ** (1 / 3)) / 2
+    return (mask + sureness) / 2
 
 
 def click_channels(clicks: Iterable[Click], window: Grid) -> np.ndarray:

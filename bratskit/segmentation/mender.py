@@ -11,9 +11,10 @@ from scipy import ndimage
 from bratskit.base.choices import Device, Model
 from bratskit.base.errors import BratsError
 from bratskit.inference.devices import choose_device, load_runtime
-from bratskit.segmentation.click_input import CLASS_OF_LABEL, click_channels, image_channels, mask_channels
+from bratskit.segmentation.click_input import CLASS_OF_LABEL, click_channels, image_channels, mask_channels, shaded_by
 from bratskit.segmentation.clicks import WINDOW_MM, Click
 from bratskit.segmentation.labels import Label
+from bratskit.segmentation.probabilities import probabilities_on
 from bratskit.segmentation.weights import load_weights, shipped_weights
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
@@ -25,9 +26,9 @@ from bratskit.study.sequences import Sequence
 _LONGEST_STROKE_MM = 40
 _CONNECTIVITY = 6
 # A voxel takes the clicked label where that has this much of the chance, and these odds against its present label.
-# Both were chosen on 12 patients whom the click network has not seen.
-_LEAST_CHANCE = 0.25
-_LEAST_ODDS = 0.8
+# On 36 training cases, looser limits gained no more, and let twice as many clicks do harm.
+_LEAST_CHANCE = 0.5
+_LEAST_ODDS = 1.5
 
 
 class Mender:
@@ -48,6 +49,7 @@ class Mender:
         labels: sitk.Image,
         clicks: tuple[Click, ...],
         protected: sitk.Image | None = None,
+        probabilities: sitk.Image | None = None,
     ) -> sitk.Image:
         """The mask after the last of the clicks. Each voxel that changes takes its label, and is joined to it.
 
@@ -56,14 +58,18 @@ class Mender:
             labels: The present mask, on any grid. The result lies on the same one.
             clicks: The user's clicks, oldest first. The mask already reflects all but the last.
             protected: Non-zero where nothing may change, such as the user's own strokes. On any grid.
+            probabilities: Those of the network that made the mask, as an exam keeps them. On any grid.
         """
         click = clicks[-1]
         points = click.points_in(Grid.of(labels))
         if click.label and not any(_values_at(image, points).any() for image in sequences.values()):
             raise BratsError("That point lies outside the brain.")
+        if Sequence.T1CE not in sequences:
+            # The mask then has no parts for them to describe.
+            probabilities = None
         mended = sitk.Cast(labels, sitk.sitkUInt8)
         for stroke in _strokes(points):
-            mended = self._mend_stroke(sequences, mended, clicks, stroke, protected)
+            mended = self._mend_stroke(sequences, mended, clicks, stroke, protected, probabilities)
         return mended
 
     def _mend_stroke(
@@ -73,6 +79,7 @@ class Mender:
         clicks: tuple[Click, ...],
         stroke: np.ndarray,
         protected: sitk.Image | None,
+        probabilities: sitk.Image | None,
     ) -> sitk.Image:
         label = clicks[-1].label
         image_grid = Grid.of(next(iter(sequences.values())))
@@ -80,7 +87,10 @@ class Mender:
         window = image_grid.cropped(box)
         before = sitk.GetArrayFromImage(smooth_labels_on(labels, window))
         images = image_channels(sequences, box, self._weights.spec.normalisation)
-        chances = self._chances(images, CLASS_OF_LABEL[before], click_channels(clicks, window))
+        mask = mask_channels(CLASS_OF_LABEL[before])
+        if probabilities is not None:
+            mask = shaded_by(mask, probabilities_on(probabilities, window))
+        chances = self._chances(images, mask, click_channels(clicks, window))
 
         def mended(present: np.ndarray, grid: Grid, chances: np.ndarray, is_free: np.ndarray) -> np.ndarray:
             clicked = _voxels_at(stroke, grid)
@@ -113,9 +123,9 @@ class Mender:
         result.CopyInformation(labels)
         return result
 
-    def _chances(self, images: np.ndarray, classes: np.ndarray, clicks: np.ndarray) -> np.ndarray:
+    def _chances(self, images: np.ndarray, mask: np.ndarray, clicks: np.ndarray) -> np.ndarray:
         network = self._weights.spec.network
-        given = np.concatenate([images, mask_channels(classes), clicks], dtype=np.float32)
+        given = np.concatenate([images, mask, clicks], dtype=np.float32)
         return self._runtime.run({network.images: given[None]}, network.probabilities[:1])[0][0]
 
 

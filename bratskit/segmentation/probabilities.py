@@ -4,7 +4,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.spatial import boxes
-from bratskit.spatial.geometry import Grid
+from bratskit.spatial.geometry import Grid, resample
 
 _LEAST_STORED_PROBABILITY = 0.01
 _LEVELS = 255
@@ -20,3 +20,7 @@ def probability_image(probabilities: np.ndarray, grid: Grid) -> sitk.Image:
 
 def probability_array(image: sitk.Image) -> np.ndarray:
     return np.moveaxis(sitk.GetArrayViewFromImage(image), -1, 0).astype(np.float32, order="C") / _LEVELS
+
+
+def probabilities_on(probabilities: sitk.Image, grid: Grid) -> np.ndarray:
+    return probability_array(resample(probabilities, grid))

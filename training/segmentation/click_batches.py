@@ -1,6 +1,7 @@
 """Batches for the click network: a faulty mask, the wanted one, and a simulated reviewer's clicks on its errors."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -8,6 +9,7 @@ from torch.nn import functional
 
 from bratskit.inference.torch_runtime import channels_last, load_module
 from bratskit.segmentation.architectures import CLASSES, CLICK_REACH_MM
+from bratskit.segmentation.click_input import shaded_by
 from bratskit.segmentation.weights import Weights
 from training.segmentation.batches import Batch, Batches, Sample
 from training.segmentation.chance import Chance
@@ -20,19 +22,31 @@ _ROUNDS = 4
 # A voxel under a new click counts this much more than a distant one.
 _CLICK_EMPHASIS = 20
 _SCRIBBLE_POINTS = 6
-_STRONGEST_NOISE = 7.0
+_STRONGEST_NOISE = 5.0
 
 
 @dataclass(frozen=True)
 class _Review:
-    """A batch of patches under review. `mask` and `wanted` hold classes (n, z, y, x); `clicks` has a map for each."""
+    """A batch of patches under review. `mask` and `wanted` hold classes (n, z, y, x); `clicks` has a map for each.
+
+    `probabilities` are those of the tumor's parts (n, 3, z, y, x) that the first mask came from.
+    """
 
     images: Tensor
     mask: Tensor
+    probabilities: Tensor
     wanted: Tensor
     clicks: Tensor
     newest_click: Tensor
     rounds: int = 0
+
+
+class _Fault(NamedTuple):
+    """One patch's faulty mask, the probabilities that came with it, and the mask that is wanted."""
+
+    mask: Tensor
+    probabilities: Tensor
+    wanted: Tensor
 
 
 class ClickBatches:
@@ -56,7 +70,8 @@ class ClickBatches:
         else:
             review = _mended(review, last_logits.argmax(1), chance)
         self._review = review = _clicked(review, chance)
-        inputs = torch.cat([review.images, _one_hot(review.mask)[:, 1:], review.clicks], 1)
+        shaded_mask = shaded_by(_one_hot(review.mask)[:, 1:], review.probabilities)
+        inputs = torch.cat([review.images, shaded_mask, review.clicks], 1)
         return Batch(inputs, review.wanted.to(torch.uint8), 1 + _CLICK_EMPHASIS * review.newest_click)
 
     def _new_review(self, chance: Chance) -> _Review:
@@ -64,43 +79,48 @@ class ClickBatches:
         images = torch.stack([sample.images for sample in samples])
         given = channels_last(images.half() if self._device.type == "cuda" else images)
         (logits,) = self._reader({self._network.images: given}, self._network.logits[:1])
-        pairs = [_faulty_and_wanted(*pair, chance) for pair in zip(samples, logits.float(), strict=True)]
-        mask, wanted = (torch.stack(masks) for masks in zip(*pairs, strict=True))
+        faults = [_fault(*pair, chance) for pair in zip(samples, logits.float(), strict=True)]
+        mask, probabilities, wanted = (torch.stack(field) for field in zip(*faults, strict=True))
         clicks = images.new_zeros((len(images), CLASSES, *images.shape[2:]))
-        return _Review(images, mask, wanted, clicks, clicks[:, 0])
+        return _Review(images, mask, probabilities, wanted, clicks, clicks[:, 0])
 
 
 def _one_hot(classes: Tensor) -> Tensor:
     return (classes[:, None] == torch.arange(CLASSES, device=classes.device).view(-1, 1, 1, 1)).float()
 
 
-def _faulty_and_wanted(sample: Sample, logits: Tensor, chance: Chance) -> tuple[Tensor, Tensor]:
+def _fault(sample: Sample, logits: Tensor, chance: Chance) -> _Fault:
     shape = sample.targets.shape
 
     def reading() -> Tensor:
-        strength = chance.between(0, _STRONGEST_NOISE) if chance.happens(0.7) else 0
+        strength = chance.between(0, _STRONGEST_NOISE) if chance.happens(0.4) else 0
         noise = chance.smooth_noise(CLASSES, shape, chance.pick((12, 20, 32)))
         # One reader draws a part generously throughout, and another tightly.
         leaning = chance.per_channel(chance.random.normal(0, 0.2, CLASSES))
-        return (logits + strength * (noise + leaning)).max(0).indices
+        return (logits + strength * (noise + leaning)).softmax(0)
 
     def somewhere(cell: int, threshold: float) -> Tensor:
         return chance.smooth_noise(1, shape, cell)[0] > threshold
 
     # Where only the outline is known, the segmenting network names the parts.
     wanted = torch.where(sample.targets < CLASSES, sample.targets, logits[1:].max(0).indices + 1)
-    mask = reading()
+    chances = reading()
+    as_read = mask = chances.max(0).indices
     # At times the reviewer's opinion is not the expert's, so that the network learns to obey a click.
-    if chance.happens(0.15):
-        wanted = reading()
     if chance.happens(0.08):
+        wanted = reading().max(0).indices
+    if chance.happens(0.06):
         wanted = wanted.masked_fill(somewhere(64, -0.3), Tissue.HEALTHY)
-    elif chance.happens(0.06):
+    elif chance.happens(0.04):
         mask = torch.zeros_like(mask)
-    elif chance.happens(0.15):
+    elif chance.happens(0.08):
         mask = mask.masked_fill(somewhere(40, 0.2), Tissue.HEALTHY)
     in_brain = sample.images.ne(0).any(0)
-    return _as_shown(mask, in_brain, sample.sequences), _as_shown(wanted, in_brain, sample.sequences)
+    shown = _as_shown(mask, in_brain, sample.sequences)
+    # A mask from elsewhere has no probabilities, and one that misses a tumor has none there.
+    has_probabilities = T1CE in sample.sequences and torch.equal(mask, as_read) and not chance.happens(0.1)
+    probabilities = chances[1:] * in_brain if has_probabilities else _one_hot(shown[None])[0, 1:]
+    return _Fault(shown, probabilities, _as_shown(wanted, in_brain, sample.sequences))
 
 
 def _as_shown(classes: Tensor, in_brain: Tensor, sequences: frozenset[int]) -> Tensor:

@@ -67,7 +67,7 @@ def test_cutting_the_mask_to_the_clicks_surroundings_changes_nothing(exam, lacki
     fine = replace(lacking, labels=labels, original=labels)
     click = Click((tuple(deepest_point(exam.labels == 2)),), Label.EDEMA)
     assert mending_task(fine, click).labels.GetNumberOfPixels() < labels.GetNumberOfPixels() / 4
-    expected = Mender().mend(exam.sequences, labels, (click,))
+    expected = Mender().mend(exam.sequences, labels, (click,), probabilities=exam.probabilities)
     assert np.array_equal(array(fine.correct(click.points, "edema").labels), array(expected))
 
 
