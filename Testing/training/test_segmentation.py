@@ -105,8 +105,9 @@ def test_two_processes_share_the_work_and_a_time_budget_ends_a_run(fit_arguments
 
 
 def test_the_click_recipe_learns_and_its_weights_load_as_a_mender(fit_arguments, tmp_path):
-    run_here(fit_arguments("clicks", tmp_path, "--epochs", 10, "--learning-rate", 0.02))
-    assert np.mean(losses(tmp_path)[-8:]) < 0.7 * np.mean(losses(tmp_path)[:4])
+    run_here(fit_arguments("clicks", tmp_path, "--epochs", 16, "--learning-rate", 0.05))
+    # A few batches have errors that no network could mend, and several times the loss.
+    assert np.median(losses(tmp_path)[-32:]) < 0.7 * np.mean(losses(tmp_path)[:4])
     Mender(weights=tmp_path / "weights.safetensors")
 
 

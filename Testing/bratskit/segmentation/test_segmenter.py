@@ -13,6 +13,7 @@ from bratskit.inference import devices
 from bratskit.inference.torch_runtime import TorchRuntime
 from bratskit.preprocessing.network_input import network_input
 from bratskit.segmentation.postprocessing import clean_labels
+from bratskit.segmentation.removed import Removed
 from bratskit.segmentation.weights import save_weights, shipped_weights
 from bratskit.spatial.geometry import Grid, resample
 from bratskit.study.synthetic import synthetic_case
@@ -50,9 +51,12 @@ def test_the_fast_path_agrees_with_plain_torch(case, model):
 @needs_data
 def test_a_real_case_is_found_and_agrees_with_plain_torch(segmenter):
     result = segmenter.segment(REAL_CASE)
-    assert whole_dice(result.labels, bratskit.load_mask(next(REAL_CASE.glob("*seg*")))) > 0.93
+    truth = bratskit.load_mask(next(REAL_CASE.glob("*seg*")))
+    assert whole_dice(result.labels, truth) > 0.93
     assert agreement(plain_torch(result.prepared, "unet3d"), result.labels) >= 0.99
-    assert not result.warnings
+    assert not replace(result, removed=Removed()).warnings
+    left_out = np.reshape([spot.centre_lps_mm for spot in result.removed.components], (-1, 3))
+    assert not Grid.of(truth).values_at(array(truth), left_out).any()
 
 
 def test_all_48_axis_orders_and_flips_give_the_same_tumor(segmenter, images, clean):
