@@ -25,13 +25,6 @@ class Edit:
     box: Box
     labels: np.ndarray
 
-    @classmethod
-    def between(cls, before: sitk.Image, after: sitk.Image) -> "Edit":
-        """The smallest edit that changes one mask into the other, on the same grid."""
-        labels = sitk.GetArrayViewFromImage(after)
-        box = boxes.bounding_box(sitk.GetArrayViewFromImage(before) != labels) or boxes.whole((1, 1, 1))
-        return cls(box, labels[box].copy())
-
     def applied_to(self, mask: sitk.Image) -> sitk.Image:
         voxels = sitk.GetArrayFromImage(mask)
         voxels[self.box] = self.labels

@@ -27,6 +27,7 @@ class Click:
     def points_in(self, grid: Grid) -> np.ndarray:
         """Those of the points that lie in an image, or an error if none does."""
         points = np.array(self.points, float)
-        if not np.isfinite(points).all() or not any(map(grid.covers, points)):
+        is_inside = list(map(grid.covers, points)) if np.isfinite(points).all() else []
+        if not any(is_inside):
             raise BratsError("That point lies outside the image.")
-        return points[list(map(grid.covers, points))]
+        return points[is_inside]

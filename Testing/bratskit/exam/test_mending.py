@@ -8,7 +8,7 @@ from scipy import ndimage
 
 import bratskit
 from bratskit import BratsError, Label
-from bratskit.analysis.corrections import Edit
+from bratskit.analysis.corrections import carried_over
 from bratskit.analysis.strokes import extended_trail, own_strokes
 from bratskit.exam.mending_task import mending_task
 from bratskit.segmentation.clicks import Click
@@ -74,8 +74,8 @@ def test_cutting_the_mask_to_the_clicks_surroundings_changes_nothing(exam, lacki
 def test_the_trail_stays_true_through_an_undo(exam):
     first = sitk.ChangeLabel(exam.labels, {2: 0})
     second = sitk.ChangeLabel(exam.labels, {2: 1})
-    trail = extended_trail(None, exam.labels, Edit.between(exam.labels, first))
-    trail = extended_trail(trail, first, Edit.between(first, second))
+    trail = extended_trail(None, exam.labels, carried_over(exam.labels, first, exam.labels))
+    trail = extended_trail(trail, first, carried_over(first, second, first))
     assert not array(own_strokes(first, exam.labels, trail)).any()
     painted = sitk.ChangeLabel(exam.labels, {2: 4})
     strokes = labels_on(own_strokes(painted, exam.labels, trail), Grid.of(painted))
