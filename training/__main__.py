@@ -2,10 +2,13 @@ import sys
 
 from bratskit.cli.running import parser_of, run_command
 
+_COMMANDS = ("prepare", "segmentation", "narrow", "ranges", "evaluate", "survival", "appearance")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = parser_of("python -m training", "Fit and score bratskit's models.", "training.commands", _COMMANDS)
+    return run_command(parser, arguments)
+
+
 if __name__ == "__main__":
-    commands = ("prepare", "segmentation", "narrow", "ranges", "evaluate", "survival", "appearance")
-    sys.exit(
-        run_command(
-            parser_of("python -m training", "Fit and score bratskit's models.", "training.commands", commands), None
-        )
-    )
+    sys.exit(main())

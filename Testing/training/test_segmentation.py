@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 import time
-from argparse import ArgumentParser
 from functools import partial
 from unittest.mock import Mock
 
@@ -14,9 +13,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import bratskit
 from bratskit.segmentation.mender import Mender
+from Testing.support.cohorts import run_here
 from Testing.support.data import REPOSITORY
 from Testing.support.studies import command, refusal, whole_dice
-from training.commands import segmentation
+from training.__main__ import main
 from training.segmentation import fit
 
 
@@ -38,13 +38,6 @@ def fit_arguments(dataset, small_recipe, tmp_path_factory):
     ]
 
 
-def run_here(arguments):
-    """A new process would spend seconds on importing torch."""
-    parser = ArgumentParser()
-    segmentation.add_arguments(parser)
-    segmentation.run(parser.parse_args(map(str, arguments[1:])))
-
-
 def losses(run):
     return [event.value for event in EventAccumulator(str(run)).Reload().Scalars("loss")]
 
@@ -56,7 +49,10 @@ def assert_same_weights(a, b):
 
 @pytest.mark.parametrize(("recipe", "rate"), [("default", 0.02), ("default2d", 0.02), ("baid", 0.02), ("kermi", 0.1)])
 def test_each_recipe_learns_and_its_weights_segment_an_unseen_case(fit_arguments, dataset, tmp_path, recipe, rate):
-    run_here(fit_arguments(recipe, tmp_path, "--epochs", 40, "--learning-rate", rate, "--fold", "1/3"))
+    assert (
+        run_here(*fit_arguments(recipe, tmp_path, "--epochs", 40, "--learning-rate", rate, "--fold", "1/3"), main=main)
+        == 0
+    )
     assert np.mean(losses(tmp_path)[-20:]) < 0.7 * np.mean(losses(tmp_path)[:5])
     (held_out,) = json.loads((tmp_path / "run.json").read_text())["held_out"]
     study = next(dataset.glob(f"*/{held_out}"))
@@ -68,7 +64,7 @@ def test_a_run_on_a_cpu_compiles_its_network_when_asked(fit_arguments, tmp_path,
     # The graph is traced as ever, and run without the minute that turning it into C++ takes.
     compiler = Mock(wraps=partial(torch.compile, backend="eager"))
     monkeypatch.setattr(torch, "compile", compiler)
-    run_here(fit_arguments("default", tmp_path, "--epochs", 1, "--compile"))
+    assert run_here(*fit_arguments("default", tmp_path, "--epochs", 1, "--compile"), main=main) == 0
     assert compiler.call_count == 1
     assert len(losses(tmp_path)) == 4
 
@@ -100,12 +96,12 @@ def test_two_processes_share_the_work_and_a_time_budget_ends_a_run(fit_arguments
     # Two cases of eight patches make four batches an epoch, which the two processes take in turn.
     assert len(losses(tmp_path / "two")) == 10
     assert bratskit.Segmenter(weights=tmp_path / "two" / "weights.safetensors").model == "unet3d"
-    run_here(fit_arguments("default", tmp_path / "timed", "--epochs", 1e6, "--minutes", 0.02))
+    assert run_here(*fit_arguments("default", tmp_path / "timed", "--epochs", 1e6, "--minutes", 0.02), main=main) == 0
     assert (tmp_path / "timed" / "weights.safetensors").is_file()
 
 
 def test_the_click_recipe_learns_and_its_weights_load_as_a_mender(fit_arguments, tmp_path):
-    run_here(fit_arguments("clicks", tmp_path, "--epochs", 16, "--learning-rate", 0.05))
+    assert run_here(*fit_arguments("clicks", tmp_path, "--epochs", 16, "--learning-rate", 0.05), main=main) == 0
     # A few batches have errors that no network could mend, and several times the loss.
     assert np.median(losses(tmp_path)[-32:]) < 0.7 * np.mean(losses(tmp_path)[:4])
     Mender(weights=tmp_path / "weights.safetensors")
@@ -114,5 +110,5 @@ def test_the_click_recipe_learns_and_its_weights_load_as_a_mender(fit_arguments,
 @pytest.mark.parametrize(("precision", "optimiser"), [(torch.bfloat16, "muon"), (None, "adamw")])
 def test_muon_gives_way_to_adamw_on_a_cpu_without_bf16(fit_arguments, tmp_path, monkeypatch, precision, optimiser):
     monkeypatch.setattr(fit, "mixed_precision", lambda device: precision)
-    run_here(fit_arguments("default", tmp_path, "--epochs", 0.25))
+    assert run_here(*fit_arguments("default", tmp_path, "--epochs", 0.25), main=main) == 0
     assert json.loads((tmp_path / "run.json").read_text())["recipe"]["optimiser"] == optimiser
