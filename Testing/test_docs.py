@@ -3,14 +3,12 @@
 import doctest
 import json
 import re
-import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 import bratskit
+from Testing.support.cohorts import run_line
 from Testing.support.data import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md"), *REPOSITORY.glob("bratskit/models/*.md")]
@@ -22,25 +20,33 @@ def blocks(page, language):
     return found
 
 
-def run_in_order(command_lines, programs, folder):
-    commands = [["-m", *shlex.split(line)] for line in command_lines if line]
-    for arguments in [*commands, *(["-c", program] for program in programs)]:
-        done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
-        assert (done.returncode, done.stderr) == (0, ""), arguments
+@pytest.fixture
+def run_in_order(tmp_path, monkeypatch, capfd):
+    """Runs command lines and then programs, in an empty folder. None may complain."""
+
+    def run(command_lines, programs):
+        monkeypatch.chdir(tmp_path)
+        for line in filter(None, command_lines):
+            assert run_line(line, capfd).err == "", line
+        for program in programs:
+            exec(program, {})
+            assert capfd.readouterr().err == "", program
+
+    return run
 
 
-def test_the_command_line_and_python_examples_run_in_order(tmp_path):
+def test_the_command_line_and_python_examples_run_in_order(run_in_order, tmp_path):
     lines = [line for block in blocks("command-line.md", "sh") for line in block.splitlines()]
-    run_in_order(lines, blocks("python.md", "python"), tmp_path)
+    run_in_order(lines, blocks("python.md", "python"))
     demo = {path.name for path in (tmp_path / "demo").iterdir()}
     assert demo >= {"overlay.png", "features.csv", "survival.json", "report.html"}
     assert "Progression" in (tmp_path / "demo" / "timeline" / "report.html").read_text("utf-8")
 
 
-def test_the_released_manuals_examples_run_and_their_json_keeps_its_keys(tmp_path):
+def test_the_released_manuals_examples_run_and_their_json_keeps_its_keys(run_in_order, tmp_path):
     released = REPOSITORY / "Testing" / "released"
     lines = (released / "command-line-0.1.0.txt").read_text("utf-8").splitlines()
-    run_in_order(lines, [(released / "python-0.1.0.txt").read_text("utf-8")], tmp_path)
+    run_in_order(lines, [(released / "python-0.1.0.txt").read_text("utf-8")])
     for name, keys in json.loads((released / "keys-0.1.0.json").read_text("utf-8")).items():
         assert key_paths(json.loads((tmp_path / "demo" / name).read_text("utf-8"))) >= set(keys), name
 

@@ -1,5 +1,6 @@
 """Running commands in the tests' own process, and cohorts that cost no network's time."""
 
+import shlex
 import shutil
 import signal
 from dataclasses import replace
@@ -10,12 +11,22 @@ import SimpleITK as sitk
 
 from bratskit.cli.main import main
 from bratskit.cohort.entries import entry_of, write_entry
+from training.__main__ import main as training_main
 
 
 def run_here(*arguments, main=main):
     """The exit status. The process keeps its own signal handlers."""
     with mock.patch.object(signal, "signal"):
         return main([str(argument) for argument in arguments])
+
+
+def run_line(line, capfd):
+    """Run a command as the manual writes it. It must succeed. Returns what it printed, as `out` and `err`."""
+    program, *arguments = shlex.split(line.removeprefix("python -m "))
+    status = run_here(*arguments, main={"bratskit": main, "training": training_main}[program])
+    printed = capfd.readouterr()
+    assert status == 0, (line, printed.err)
+    return printed
 
 
 def add_copy(result, cohort, name, **changes):

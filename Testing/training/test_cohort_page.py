@@ -3,9 +3,6 @@
 import csv
 import json
 import re
-import shlex
-import subprocess
-import sys
 
 import numpy as np
 import SimpleITK as sitk
@@ -14,7 +11,7 @@ import bratskit
 from bratskit.formats.tables import write_csv
 from bratskit.segmentation.weights import load_weights
 from bratskit.study.synthetic import synthetic_case
-from Testing.support.cohorts import run_here
+from Testing.support.cohorts import run_line
 from Testing.support.data import REPOSITORY
 from Testing.support.studies import write_study
 
@@ -50,26 +47,15 @@ def add_made_up_patients(folder):
     (folder / "clinical.csv").write_text("\n".join(clinical))
 
 
-def run_line(line):
-    words = shlex.split(line.replace("--minutes 30", "--minutes 0.03"))
-    if words[0] == "bratskit":
-        assert run_here(*words[1:]) == 0, line
-        return ""
-    done = subprocess.run([sys.executable, *words[1:]], capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
-
-
-def test_the_page_leads_from_studies_to_a_checked_table_a_network_and_a_survival_model(tmp_path, monkeypatch):
+def test_the_page_leads_from_studies_to_a_checked_table_a_network_and_a_survival_model(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(REPOSITORY))
     write_studies(tmp_path)
     printed = ""
     for block in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL):
         for line in block.splitlines():
             if "training survival" in line:
                 add_made_up_patients(tmp_path)
-            printed += run_line(line)
+            printed += "".join(run_line(line.replace("--minutes 30", "--minutes 0.03"), capfd))
 
     rows = table(tmp_path / "cohort" / "cohort.csv")
     assert [row["status"] == "reviewed" for row in rows] == [True, True, False]
