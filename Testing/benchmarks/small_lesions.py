@@ -19,7 +19,7 @@ def score_case(case, options):
     truth = array(labels_on(case.truth(), prepared.grid))
     if min(np.count_nonzero(truth == label) for label in (Label.ENHANCING, Label.NECROSIS)) < 200:
         return []
-    segmenter = bratskit.Segmenter(device="cpu", weights=options.weights)
+    segmenter = bratskit.Segmenter(options.model, "cpu", weights=options.weights)
     rows = []
     for seed, (kind, make_lesion) in enumerate(KINDS.items()):
         study, boxes = with_small_lesions(prepared, truth, make_lesion, DIAMETERS, seed)
@@ -34,7 +34,9 @@ def score_case(case, options):
 
 
 def main():
-    rows = rows_of(score_case, parser_for(__doc__).parse_args())
+    parser = parser_for(__doc__)
+    parser.add_argument("--model")
+    rows = rows_of(score_case, parser.parse_args())
     print_row("lesion", "cases", "found", *(f"{mm} mm" for mm in DIAMETERS), "false enhancing", "false, any label")
     for kind in KINDS:
         group = [row for row in rows if row["kind"] == kind]

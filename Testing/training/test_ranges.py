@@ -39,3 +39,11 @@ def test_ranges_that_change_the_labels_are_refused(arguments, monkeypatch):
     with pytest.raises(BratsError, match="Use the weights as they are"):
         ranges.run(arguments)
     assert not load_weights(arguments.weights).ranges
+
+
+def test_a_2d_network_stays_in_floats(arguments):
+    shipped = shipped_weights(Model.UNET2D)
+    assert not shipped.ranges
+    save_weights(arguments.weights, shipped.spec, shipped.parameters, [])
+    with pytest.raises(BratsError, match="2D network"):
+        ranges.run(arguments)

@@ -20,7 +20,7 @@ _TOP_PAIR = 126
 _TINY = 1e-4
 _CONVOLUTIONS = (Op.CONV, Op.UP_CONV)
 # These only move values about, so codes pass through them.
-MOVING_OPS = (Op.MAX_POOL, Op.CONCAT, Op.UPSAMPLE)
+MOVING_OPS = (Op.MAX_POOL, Op.CONCAT)
 
 
 def coded_layers(outputs: Iterable[Layer]) -> dict[Layer, str]:

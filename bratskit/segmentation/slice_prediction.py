@@ -10,10 +10,11 @@ from bratskit.segmentation.architectures import UNet
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
 
-_SCOUT_STEP = 4
+# The smallest enhancing spot that a mask keeps is 3 mm across.
+_SCOUT_STEP = 3
 _CANDIDATE_PROBABILITY = 0.2
 _CANDIDATE_MARGIN = 4
-_HALO = 16
+_HALO = 32
 _MAX_CANDIDATES = 16
 # A 2D network of the paper's widths is four times as wide as the 3D one.
 _MEMORY_PER_VOXEL = 4
@@ -34,7 +35,7 @@ def predict_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.
 
 
 def scout_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.ndarray, max_voxels: int) -> None:
-    """As `predict_slices`, on every fourth slice, and between those only near what they found."""
+    """As `predict_slices`, on every third slice, and between those only near what they found."""
     brain = np.asarray(images.any(0))
     plane = brain.shape[1:]
 

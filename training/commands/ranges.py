@@ -1,8 +1,9 @@
-"""Measure the ranges that let finished weights run in 8-bit integers, which is faster on most processors."""
+"""Measure the ranges that let a finished 3D network run in 8-bit integers, which is faster on most processors."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from bratskit.base.choices import Model
 from bratskit.base.errors import BratsError
 from bratskit.cli.values import positive
 from training.commands.prepare import add_data_arguments
@@ -22,6 +23,8 @@ def run(arguments: Namespace) -> None:
     from training.segmentation.ranges import LEAST_AGREEMENT, measure_ranges, spread
 
     weights = load_weights(arguments.weights)
+    if weights.spec.architecture is Model.UNET2D:
+        raise BratsError("Integers change too many of a 2D network's labels. Use the weights as they are.")
     cases = spread(find_cases(arguments.data), int(arguments.cases))
     measured = measure_ranges(weights, cases)
     outcome = f"In 8-bit integers, {measured.agreement:.2%} of tumor voxels keep their label (n = {len(cases)})"

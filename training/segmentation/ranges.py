@@ -18,7 +18,6 @@ from training.cases import Case
 
 LEAST_AGREEMENT = 0.985
 _CUBE_SIDE = 64
-_SLICE_STEP = 12
 # Other tumors go beyond the measured extremes, and a clipped value does far more harm than a coarser step.
 _HEADROOM = 1.25
 # The coarse levels have few voxels to measure on, and their rounding hardly shows in the result.
@@ -70,7 +69,7 @@ def _range(layer: Layer, extremes: list[np.ndarray]) -> np.ndarray:
 
 
 def _sample(case: Case, spec: NetworkSpec) -> np.ndarray:
-    """A batch for the network: a cube at the tumor's centre, or some slices of it."""
+    """A batch for the network: a cube at the tumor's centre."""
     prepared = prepare(case.study(), bias_correction=spec.bias_correction, trust_roles=True)
     images = network_input(prepared, spec.normalisation, spec.network.side_multiple)
     tumor = np.argwhere(sitk.GetArrayFromImage(labels_on(case.truth(), prepared.grid)))
@@ -78,4 +77,4 @@ def _sample(case: Case, spec: NetworkSpec) -> np.ndarray:
     centre = np.median(tumor, 0) if len(tumor) else shape / 2
     starts = (centre - _CUBE_SIDE / 2).clip(0, np.maximum(shape - _CUBE_SIDE, 0)).astype(int)
     cube = images[:, *(slice(start, start + _CUBE_SIDE) for start in starts)]
-    return cube[None].copy() if spec.network.images.dimensions == 3 else cube[:, ::_SLICE_STEP].swapaxes(0, 1).copy()
+    return cube[None].copy()

@@ -14,7 +14,7 @@ from bratskit.inference.graph import parameter_shapes
 from bratskit.inference.integer_runtime import IntegerRuntime
 from bratskit.inference.integers import TOP_CODE, Coding, IntegerKernel, coded_layers
 from bratskit.inference.openvino_runtime import OpenVinoRuntime, prefers_integers
-from bratskit.segmentation.architectures import unet2d, unet3d
+from bratskit.segmentation.architectures import unet3d
 
 needs_integers = pytest.mark.skipif(not prefers_integers(), reason="this processor runs the networks in floats")
 
@@ -53,11 +53,9 @@ def test_no_two_neighbouring_products_overflow_16_bits(seed, channels):
 
 
 @needs_integers
-@pytest.mark.parametrize(
-    ("network", "shape"), [(unet3d((5, 8, 12), False), (1, 4, 8, 12, 16)), (unet2d((5, 8, 12)), (2, 4, 24, 16))]
-)
-def test_integers_give_nearly_what_floats_do(network, shape):
-    inputs = {network.images: noise(*shape)}
+def test_integers_give_nearly_what_floats_do():
+    network = unet3d((5, 8, 12), False)
+    inputs = {network.images: noise(1, 4, 8, 12, 16)}
     parameters, ranges = random_network(network, inputs[network.images])
     (exact,) = OpenVinoRuntime(parameters, True).run(inputs, network.logits)
     (fast,) = IntegerRuntime(parameters, ranges).run(inputs, network.logits)
@@ -108,5 +106,5 @@ def test_integers_are_only_for_processors_with_nothing_faster(
 ):
     monkeypatch.setattr(openvino_runtime.platform, "machine", lambda: machine)
     monkeypatch.setattr(openvino_runtime, "_has_bf16", lambda: has_bf16)
-    ranges = {unet2d((4, 8)).images: np.float32([[-1] * 4, [1] * 4])} if has_ranges else {}
+    ranges = {unet3d((4, 8), False).images: np.float32([[-1] * 4, [1] * 4])} if has_ranges else {}
     assert load_runtime({}, Device.CPU, exact, ranges).precision == precision
