@@ -7,6 +7,7 @@ import json
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
+from statistics import median
 
 from Testing.benchmarks.rows import print_row
 from Testing.benchmarks.timing import processor, timed_process
@@ -17,15 +18,15 @@ MODELS = ("unet3d", "unet2d", "ensemble")
 
 
 def measured(options, scratch):
-    """Each pipeline's name, precision, seconds and GB. The peers compute in fp32, as they are published."""
+    """One run of each pipeline: its name, precision, seconds and GB. The peers compute in fp32, as published."""
     for name in options.pipelines:
         if name in PEERS:
             arguments = ("Testing.benchmarks.peer", name, options.studies[0], scratch / "peer.nii.gz")
-            yield f"MONAI {name}", "fp32", *timed_process(*arguments, repeats=options.runs)
+            yield f"MONAI {name}", "fp32", *timed_process(*arguments)
             continue
         for study in options.studies:
             arguments = ("bratskit", "segment", study, "-o", scratch, "--overwrite", "--model", name, "--device", "cpu")
-            seconds, gigabytes = timed_process(*arguments, repeats=options.runs, code=options.code)
+            seconds, gigabytes = timed_process(*arguments, code=options.code)
             precision = json.loads((scratch / "summary.json").read_text("utf-8"))["precision"]
             yield f"{name}, {study.name}", precision, seconds, gigabytes
 
@@ -38,11 +39,16 @@ def main():
     parser.add_argument("--code", type=Path, default=REPOSITORY, help="a checkout of another version, to time that")
     options = parser.parse_args()
     print(f"{processor()}; medians of {options.runs} runs; the last column is against the first row")
-    first = None
+    # The pipelines take turns, so that a computer whose speed drifts slows them all alike.
     with tempfile.TemporaryDirectory() as scratch:
-        for name, precision, seconds, gigabytes in measured(options, Path(scratch)):
-            first = first or seconds
-            print_row(name, precision, f"{seconds:.2f} s", f"{gigabytes:.2f} GB", f"{first / seconds:.1f}x")
+        rounds = [list(measured(options, Path(scratch))) for _ in range(options.runs)]
+    first = None
+    for runs in zip(*rounds, strict=True):
+        names, precisions, times, peaks = zip(*runs, strict=True)
+        seconds = median(times)
+        first = first or seconds
+        time = f"{seconds:.2f} s ({min(times):.2f} to {max(times):.2f})"
+        print_row(names[0], precisions[0], time, f"{max(peaks):.2f} GB", f"{first / seconds:.1f}x")
 
 
 if __name__ == "__main__":
