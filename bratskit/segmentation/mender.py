@@ -25,10 +25,9 @@ from bratskit.study.sequences import Sequence
 # A longer scribble is mended in pieces, so that each of its points has context on every side.
 _LONGEST_STROKE_MM = 40
 _CONNECTIVITY = 6
-# A voxel takes the clicked label where that has this much of the chance, and these odds against its present label.
+# A voxel takes the clicked label where that has this much of the chance, and more than its present label has.
 # On 36 training cases, looser limits gained no more, and let twice as many clicks do harm.
-_LEAST_CHANCE = 0.5
-_LEAST_ODDS = 1.5
+_LEAST_CHANCE = 0.4
 
 
 class Mender:
@@ -137,7 +136,7 @@ def _proposal(present: np.ndarray, chances: np.ndarray, asked: Label | None) -> 
         return proposal
     of_asked = chances[CLASS_OF_LABEL[asked or 0]]
     of_present = np.take_along_axis(chances, CLASS_OF_LABEL[present][None], 0)[0]
-    proposal[(of_asked > _LEAST_CHANCE) & (of_asked > _LEAST_ODDS * of_present)] = asked or 0
+    proposal[(of_asked > _LEAST_CHANCE) & (of_asked > of_present)] = asked or 0
     return proposal
 
 
