@@ -5,6 +5,7 @@ import numpy as np
 import bratskit
 from bratskit import Label, Region
 from bratskit.spatial.geometry import labels_on
+from Testing.benchmarks.accuracy import segmenter_for
 from Testing.benchmarks.cohort import interval, parser_for, rows_of
 from Testing.benchmarks.rows import print_row
 from Testing.support.small_lesions import is_found, plain_ring, shrunk_tumor, with_small_lesions
@@ -19,7 +20,7 @@ def score_case(case, options):
     truth = array(labels_on(case.truth(), prepared.grid))
     if min(np.count_nonzero(truth == label) for label in (Label.ENHANCING, Label.NECROSIS)) < 200:
         return []
-    segmenter = bratskit.Segmenter(options.model, "cpu", weights=options.weights)
+    segmenter = segmenter_for(options.weights, options.model)
     rows = []
     for seed, (kind, make_lesion) in enumerate(KINDS.items()):
         study, boxes = with_small_lesions(prepared, truth, make_lesion, DIAMETERS, seed)

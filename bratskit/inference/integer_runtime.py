@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bratskit.inference.graph import Layer, Op, evaluate
-from bratskit.inference.integers import MOVING_OPS, TOP_CODE, Coding, IntegerKernel
+from bratskit.inference.integers import TOP_CODE, Coding, IntegerKernel
 from bratskit.inference.openvino_runtime import OpenVinoRuntime, ops, per_channel
 
 # A network's last layer stays in floats. Rounding its input does more harm than all other rounding, and saves no time.
@@ -78,7 +78,7 @@ class IntegerRuntime(OpenVinoRuntime):
         floats = self._node(layer, sources) if all(source is not None for source in sources) else None
         if layer.op is Op.CONCAT:
             return _Value(floats, parts)
-        if layer.op in MOVING_OPS:
+        if layer.op is Op.MAX_POOL:
             return _Value(floats, tuple(_Codes(self._node(layer, [part.node]), part.coding) for part in parts))
         return self._coded(layer, floats)
 

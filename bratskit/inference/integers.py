@@ -20,14 +20,14 @@ _TOP_PAIR = 126
 _TINY = 1e-4
 _CONVOLUTIONS = (Op.CONV, Op.UP_CONV)
 # These only move values about, so codes pass through them.
-MOVING_OPS = (Op.MAX_POOL, Op.CONCAT)
+_MOVING_OPS = (Op.MAX_POOL, Op.CONCAT)
 
 
 def coded_layers(outputs: Iterable[Layer]) -> dict[Layer, str]:
     """The layers that are stored as codes, each with its range's name, after the first convolution that reads it."""
 
     def origins(layer: Layer) -> list[Layer]:
-        return [origin for source in layer.inputs for origin in origins(source)] if layer.op in MOVING_OPS else [layer]
+        return [origin for source in layer.inputs for origin in origins(source)] if layer.op in _MOVING_OPS else [layer]
 
     names: dict[Layer, str] = {}
     for layer in layers_of(outputs):
