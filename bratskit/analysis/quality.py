@@ -9,7 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.segmentation.labels import Region
-from bratskit.segmentation.probabilities import probability_array
+from bratskit.segmentation.probabilities import LEVELS
 from bratskit.segmentation.run import Run
 
 # An estimate is off by about 0.1 in hard cases, so this catches nearly every region whose true Dice is under 0.7.
@@ -73,14 +73,14 @@ class Quality:
 
 def signs_of(probabilities: sitk.Image, run: Run) -> dict[Region, Signs]:
     """For each region that the network's mask holds."""
-    parts = probability_array(probabilities)
+    parts = np.moveaxis(sitk.GetArrayViewFromImage(probabilities), -1, 0)
     is_cut_off = len(run.cut_by) > len(run.sequences) / 2
     signs = {}
     for region in Region:
         if run.volumes_ml[region.key]:
-            chances = parts[region.holds_parts].sum(0)
-            sure = np.count_nonzero(chances > _SURE)
-            in_doubt = np.count_nonzero(chances > _POSSIBLE) - sure
+            levels = parts[region.holds_parts].sum(0, np.uint16)
+            sure = np.count_nonzero(levels > int(_SURE * LEVELS))
+            in_doubt = np.count_nonzero(levels > int(_POSSIBLE * LEVELS)) - sure
             signs[region] = Signs(math.log((sure + 1) / (in_doubt + 1)), is_cut_off)
     return signs
 

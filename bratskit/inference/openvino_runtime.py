@@ -62,6 +62,10 @@ class OpenVinoRuntime:
         if (inputs, outputs) not in self._requests:
             self._requests[inputs, outputs] = self._compile(inputs, outputs)
 
+    def release(self) -> None:
+        for request in self._requests.values():
+            request.get_compiled_model().release_memory()
+
     def _compile(self, inputs: tuple[Layer, ...], outputs: tuple[Layer, ...]) -> ov.InferRequest:
         # Open shapes compile faster than fixed ones, run as fast, and serve every study of a batch.
         given = {layer: ops.parameter([-1, layer.channels] + [-1] * layer.dimensions, np.float32) for layer in inputs}
@@ -92,15 +96,19 @@ class OpenVinoRuntime:
 
         parameter = partial(self._parameter, layer)
 
+        def weight() -> Any:
+            # Given a bare array, OpenVINO makes a Python list of its values first.
+            return ops.constant(parameter("weight"))
+
         def biased(node: Any) -> Any:
             return ops.add(node, per_channel(parameter("bias"), layer)) if layer.bias else node
 
         match layer.op:
             case Op.CONV:
-                return biased(ops.convolution(x, parameter("weight"), strides, before, after, ones))
+                return biased(ops.convolution(x, weight(), strides, before, after, ones))
             case Op.UP_CONV:
                 padding = {"pads_begin": before, "pads_end": after, "output_padding": [layer.output_padding] * n}
-                return biased(ops.convolution_backprop_data(x, parameter("weight"), strides, **padding))
+                return biased(ops.convolution_backprop_data(x, weight(), strides, **padding))
             case Op.BATCH_NORM:
                 # As a product and a sum, it fuses into the convolution before it.
                 gain, shift = self._gain_and_shift(layer)

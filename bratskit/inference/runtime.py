@@ -16,5 +16,9 @@ class Runtime(Protocol):
         ...
 
     def run(self, given: Mapping[Layer, np.ndarray], outputs: tuple[Layer, ...]) -> list[np.ndarray]:
-        """Compute any layers from any earlier ones. The arrays returned are valid until the next run."""
+        """Compute any layers from any earlier ones. The arrays returned are valid until the next run or release."""
+        ...
+
+    def release(self) -> None:
+        """Give up the working memory of the runs so far, so that what comes next can use it."""
         ...

@@ -10,6 +10,9 @@ from bratskit.inference.runtime import Runtime
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
 
+# Each new shape has its kernels compiled, which takes longer than running one of these cubes.
+_USUAL_SIDES = (32, 48)
+
 
 def tiles(box: Box, shape: tuple[int, ...], halo: int, multiple: int, max_voxels: int) -> list[tuple[Box, Box]]:
     """Pairs of a part of the box, and that part with the halo of context that it is computed from."""
@@ -29,6 +32,15 @@ def tiles(box: Box, shape: tuple[int, ...], halo: int, multiple: int, max_voxels
         counts[(cells / counts).argmax()] += 1
 
 
+def usual_shape(box: Box, shape: tuple[int, ...], multiple: int) -> Box:
+    """A small box widened to one of a few cubes, as far as the volume allows. A larger box stays as it is."""
+    for side in _USUAL_SIDES:
+        if side >= max(boxes.shape_of(box)) and side % multiple == 0:
+            starts = [max(0, min(own.start, n - side)) for own, n in zip(box, shape, strict=True)]
+            return tuple(slice(start, min(start + side, n)) for start, n in zip(starts, shape, strict=True))
+    return box
+
+
 def run_tiled(
     runtime: Runtime,
     given: Mapping[Layer, np.ndarray],
@@ -45,7 +57,8 @@ def run_tiled(
     def cut(array: np.ndarray, part: Box, layer: Layer) -> np.ndarray:
         return array[:, *boxes.scale(part, 1 / layer.scale)]
 
-    for part, context in tiles(boxes.grow(box, 0, shape, multiple), shape, halo, multiple, max_voxels):
+    for part, needed in tiles(boxes.grow(box, 0, shape, multiple), shape, halo, multiple, max_voxels):
+        context = usual_shape(needed, shape, multiple)
         results = runtime.run({layer: cut(array, context, layer)[None] for layer, array in given.items()}, outputs)
         inner = boxes.relative_to(part, context)
         yield part, [cut(result[0], inner, layer) for layer, result in zip(outputs, results, strict=True)]

@@ -103,3 +103,6 @@ class TorchRuntime:
         if not all(result.isfinite().all() for result in results):
             raise RuntimeError("the network's output overflowed")
         return [result.float().contiguous().cpu().numpy() for result in results]
+
+    def release(self) -> None:
+        """Torch already keeps none between runs that its next run could not use."""

@@ -96,7 +96,9 @@ def _log_odds(runtime: Runtime, cube: np.ndarray, window: np.ndarray) -> np.ndar
     gain = _INPUT_SD / (sample.std() or 1)
     cube *= gain
     cube += _INPUT_MEAN - mean * gain
-    return runtime.run({_IMAGE: cube[None, None]}, (_LOG_ODDS,))[0][0, 0]
+    log_odds = runtime.run({_IMAGE: cube[None, None]}, (_LOG_ODDS,))[0][0, 0].copy()
+    runtime.release()
+    return log_odds
 
 
 @cache

@@ -48,4 +48,5 @@ class Predictor:
             self._blocks(images, probabilities)
         else:
             self._predict(self.runtime, self.weights.spec.network, images, probabilities, self._max_voxels)
+        self.runtime.release()
         return probabilities

@@ -7,19 +7,19 @@ from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, resample
 
 _LEAST_STORED_PROBABILITY = 0.01
-_LEVELS = 255
+LEVELS = 255
 
 
 def probability_image(probabilities: np.ndarray, grid: Grid) -> sitk.Image:
     """Necrosis, edema and enhancing (3, z, y, x) as three 8-bit components, cropped to where any is possible."""
     box = boxes.bounding_box(probabilities.sum(0) >= _LEAST_STORED_PROBABILITY) or boxes.whole((1, 1, 1))
     box = boxes.grow(box, 1, grid.shape)
-    levels = [(channel[box] * _LEVELS + 0.5).astype(np.uint8) for channel in probabilities]
+    levels = [(channel[box] * LEVELS + 0.5).astype(np.uint8) for channel in probabilities]
     return grid.cropped(box).image(np.stack(levels, axis=-1))
 
 
 def probability_array(image: sitk.Image) -> np.ndarray:
-    return np.moveaxis(sitk.GetArrayViewFromImage(image), -1, 0).astype(np.float32, order="C") / _LEVELS
+    return np.moveaxis(sitk.GetArrayViewFromImage(image), -1, 0).astype(np.float32, order="C") / LEVELS
 
 
 def probabilities_on(probabilities: sitk.Image, grid: Grid) -> np.ndarray:

@@ -52,6 +52,7 @@ def scout_volume(runtime: Runtime, network: UNet, images: np.ndarray, out: np.nd
     for part, results in run_tiled(runtime, given, outputs, boxes.whole(shape), _TILE_HALO, max_voxels):
         for array, result in zip(coarse, results, strict=True):
             array[:, *boxes.scale(part, 1 / features.scale)] = result
+    runtime.release()
 
     components = cc3d.connected_components(1 - coarse[1][0] > CANDIDATE_PROBABILITY)
     candidates = [
@@ -62,6 +63,7 @@ def scout_volume(runtime: Runtime, network: UNet, images: np.ndarray, out: np.nd
         candidates = [boxes.union(candidates)]
     given[features] = coarse[0]
     tile_voxels = max_voxels // _REFINE_DIVISOR
-    for box in boxes.merge_where_cheaper(candidates, _REFINE_HALO):
+    # The largest goes first, so that the runtime's memory need not grow from one to the next.
+    for box in sorted(boxes.merge_where_cheaper(candidates, _REFINE_HALO), key=boxes.size_of, reverse=True):
         for part, (fine,) in run_tiled(runtime, given, network.probabilities[:1], box, _REFINE_HALO, tile_voxels):
             out[:, *part] = fine[1:]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bratskit.base.choices import Model
 from bratskit.inference.graph import parameter_shapes
 from bratskit.inference.openvino_runtime import OpenVinoRuntime
-from bratskit.inference.tiling import tiles
+from bratskit.inference.tiling import tiles, usual_shape
 from bratskit.inference.torch_runtime import GraphModule, TorchRuntime
 from bratskit.preprocessing.brain_network import linknet
 from bratskit.preprocessing.network_input import network_input
@@ -58,6 +58,32 @@ def test_tiles_cover_the_box_once_within_the_budget(cells, budget):
         assert boxes.size_of(context) <= budget
         assert context == boxes.grow(part, 8, shape)
     assert (covered == 1).all()
+
+
+@given(st.data(), st.tuples(*[st.integers(1, 20)] * 3), st.sampled_from([4, 8, 32]))
+def test_a_widened_tile_holds_the_tile_and_fits_the_volume_and_its_levels(data, cells, multiple):
+    shape = tuple(multiple * n for n in cells)
+    ends = [sorted(data.draw(st.sets(st.integers(0, n), min_size=2, max_size=2))) for n in cells]
+    tile = tuple(slice(multiple * start, multiple * stop) for start, stop in ends)
+    widened = usual_shape(tile, shape, multiple)
+    assert boxes.union([tile, widened]) == widened
+    assert boxes.grow(widened, 0, shape, multiple) == widened
+
+
+def test_small_tiles_share_two_shapes_even_at_the_edge():
+    shape = (136, 176, 144)
+    small = [boxes.whole((28, 36, 44)), (slice(112, 136), slice(0, 28), slice(60, 92))]
+    assert [boxes.shape_of(usual_shape(tile, shape, 4)) for tile in small] == [(48,) * 3, (32,) * 3]
+
+
+def test_a_released_runtime_gives_the_same_answer_again():
+    weights = shipped_weights(Model.UNET3D)
+    network = weights.spec.network
+    runtime = OpenVinoRuntime(weights.parameters)
+    images = {network.images: np.random.default_rng(0).normal(size=(1, 4, 16, 16, 16))}
+    first = runtime.run(images, network.logits[:1])[0].copy()
+    runtime.release()
+    np.testing.assert_array_equal(runtime.run(images, network.logits[:1])[0], first)
 
 
 def test_a_cpu_run_loads_no_torch_and_no_telemetry_and_opens_no_socket(study_folder, tmp_path):
