@@ -6,8 +6,8 @@ Each window has its own brightness and contrast, so neither a bias field nor the
 import numpy as np
 import SimpleITK as sitk
 
-from bratskit.anatomy.separable import Separable, cubic_spline
 from bratskit.spatial.geometry import Grid
+from bratskit.spatial.separable import Separable, cubic_spline
 
 # White matter is 1 in both images. A window that varies by less than 3% is mostly noise, and counts for little.
 _NOISE_VARIANCE = 0.03**2

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from bratskit.anatomy.separable import Separable, cubic_spline
 from bratskit.anatomy.similarity import Similarity
 from bratskit.spatial.geometry import Grid
+from bratskit.spatial.separable import Separable, cubic_spline
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from bratskit.anatomy.head import Head
 from bratskit.segmentation.labels import Region
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, labels_on
+from bratskit.spatial.morphology import grown, shrunk
 from bratskit.study.sequences import Sequence
 
 _BIAS_SCALE_MM = 12.0
@@ -43,7 +44,7 @@ def find_surface_tissues(head: Head, t1_like: np.ndarray) -> dict[Tissue, np.nda
     """All the tissues that need no atlas. Without a T1ce, there are no vessels and no dura among them."""
     masks = _find_vessels(head) if Sequence.T1CE in head.voxels else {}
     brightness = _relative(head, ndimage.gaussian_filter(t1_like, 0.6, radius=1))
-    is_tissue = (brightness > _SULCUS_BELOW) & _shrunk(head.brain, _DURA_MM)
+    is_tissue = (brightness > _SULCUS_BELOW) & shrunk(head.brain, _DURA_MM)
     if masks:
         is_tissue &= ~masks[Tissue.VESSELS]
     cortex = _cleaned(is_tissue, head)
@@ -60,9 +61,9 @@ def _find_vessels(head: Head) -> dict[Tissue, np.ndarray]:
         gain = enhanced - _relative(head, head.voxels[Sequence.T1])
         is_bright = (gain > _LEAST_GAIN) & (enhanced > _GAINING_VESSEL_ABOVE)
     brightest = np.quantile(enhanced[head.brain & (head.labels == 0)][::5], 0.998)
-    is_bright &= _shrunk(head.brain, _DURA_MM + 1) | (enhanced > 1 + _DURA_SHARE * (brightest - 1))
+    is_bright &= shrunk(head.brain, _DURA_MM + 1) | (enhanced > 1 + _DURA_SHARE * (brightest - 1))
     core = Region.CORE.mask(head.labels)
-    vessels = _without_specks(is_bright & head.brain & ~_grown(core, _TUMOR_HALO_MM), _LEAST_VESSEL_MM3)
+    vessels = _without_specks(is_bright & head.brain & ~grown(core, _TUMOR_HALO_MM), _LEAST_VESSEL_MM3)
 
     filled_share = ndimage.uniform_filter(sitk.GetArrayFromImage(head.halved(vessels)), _SHEET_CUBE_MM // 2)
     is_dim_sheet = _enlarged(filled_share > _SHEET_FILLS, 2, vessels.shape)
@@ -73,15 +74,15 @@ def _find_vessels(head: Head) -> dict[Tissue, np.ndarray]:
 
 def _is_gyrus(head: Head, brightness: np.ndarray) -> np.ndarray:
     """The sulci of a swollen brain hold no fluid, but they are still darker than the gyri at the same depth."""
-    below_shell = _shrunk(head.brain, _SHELL_MM[1])
-    shell = _shrunk(head.brain, _SHELL_MM[0]) & ~below_shell & (head.labels == 0)
+    below_shell = shrunk(head.brain, _SHELL_MM[1])
+    shell = shrunk(head.brain, _SHELL_MM[0]) & ~below_shell & (head.labels == 0)
     level = _mean_nearby(brightness, shell[_SPARSE], _SHELL_SCALE_MM)
-    return (brightness > level) | _shrunk(below_shell, _OPENED_MM - _SHELL_MM[1])
+    return (brightness > level) | shrunk(below_shell, _OPENED_MM - _SHELL_MM[1])
 
 
 def _cleaned(is_tissue: np.ndarray, head: Head) -> np.ndarray:
     """With the tumor, and without threads and crumbs."""
-    opened = _grown(_shrunk(is_tissue | (head.labels > 0), 1), 1)
+    opened = grown(shrunk(is_tissue | (head.labels > 0), 1), 1)
     return _without_specks(opened, int(np.count_nonzero(opened)) // 20)
 
 
@@ -95,15 +96,15 @@ def find_ventricles(head: Head, t1_like: np.ndarray, in_atlas: sitk.Image, ciste
     expected = sitk.GetArrayFromImage(labels_on(in_atlas, head.grid.cropped(box))) > 0
     in_cistern = sitk.GetArrayFromImage(labels_on(cisterns, head.grid.cropped(box))) > 0
     brightness = ndimage.gaussian_filter(t1_like[box], 0.6, radius=1)
-    is_healthy = _shrunk(head.brain[box], 3) & (head.labels[box] == 0)
+    is_healthy = shrunk(head.brain[box], 3) & (head.labels[box] == 0)
     if not (expected & is_healthy).any():
         return ventricles
 
     fluid_level = np.quantile(brightness[expected & is_healthy], 0.15)
-    tissue_level = np.median(brightness[_grown(expected, 6) & ~_grown(expected, 2) & is_healthy])
+    tissue_level = np.median(brightness[grown(expected, 6) & ~grown(expected, 2) & is_healthy])
     is_fluid = (brightness < (fluid_level + tissue_level) / 2) & is_healthy & ~in_cistern
     near = _reachable(expected, is_fluid, _NEAR_VENTRICLE_MM)
-    wide_middle = _reachable(expected, _shrunk(is_fluid, _NEAR_VENTRICLE_MM), _WIDE_FLUID_REACH_MM)
+    wide_middle = _reachable(expected, shrunk(is_fluid, _NEAR_VENTRICLE_MM), _WIDE_FLUID_REACH_MM)
     wide = _reachable(wide_middle, is_fluid, _NEAR_VENTRICLE_MM + 2)
     ventricles[box] = _without_specks(near | wide, _LEAST_VENTRICLE_MM3)
     return ventricles
@@ -135,27 +136,10 @@ def _enlarged(coarse: np.ndarray, factor: int, shape: tuple[int, ...], offset: i
     return coarse
 
 
-def _grown(mask: np.ndarray, steps: int) -> np.ndarray:
-    """Dilation by face neighbours. Shifted slices are ten times as fast as ndimage."""
-    for _ in range(steps):
-        grown = mask.copy()
-        for axis in range(3):
-            source = np.moveaxis(mask, axis, 0)
-            target = np.moveaxis(grown, axis, 0)
-            target[1:] |= source[:-1]
-            target[:-1] |= source[1:]
-        mask = grown
-    return mask
-
-
-def _shrunk(mask: np.ndarray, steps: int) -> np.ndarray:
-    return ~_grown(~mask, steps)
-
-
 def _reachable(start: np.ndarray, through: np.ndarray, steps: int) -> np.ndarray:
     reached = start & through
     for _ in range(steps):
-        reached = _grown(reached, 1) & through
+        reached = grown(reached, 1) & through
     return reached
 
 

@@ -10,7 +10,7 @@ from bratskit.inference.runtime import Runtime
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
 
-# Each new shape has its kernels compiled, which takes longer than running one of these cubes.
+# Where shapes are costly, compiling a new one takes longer than running one of these cubes.
 _USUAL_SIDES = (32, 48)
 
 
@@ -32,12 +32,16 @@ def tiles(box: Box, shape: tuple[int, ...], halo: int, multiple: int, max_voxels
         counts[(cells / counts).argmax()] += 1
 
 
+def shapes_are_costly(runtime: Runtime) -> bool:
+    """Whether it pays to compute more voxels in fewer shapes. Kernels in bf16 are slow to compile and fast to run."""
+    return runtime.precision == "bf16"
+
+
 def usual_shape(box: Box, shape: tuple[int, ...], multiple: int) -> Box:
     """A small box widened to one of a few cubes, as far as the volume allows. A larger box stays as it is."""
     for side in _USUAL_SIDES:
         if side >= max(boxes.shape_of(box)) and side % multiple == 0:
-            starts = [max(0, min(own.start, n - side)) for own, n in zip(box, shape, strict=True)]
-            return tuple(slice(start, min(start + side, n)) for start, n in zip(starts, shape, strict=True))
+            return boxes.widened(box, [side] * len(box), shape)
     return box
 
 
@@ -58,7 +62,7 @@ def run_tiled(
         return array[:, *boxes.scale(part, 1 / layer.scale)]
 
     for part, needed in tiles(boxes.grow(box, 0, shape, multiple), shape, halo, multiple, max_voxels):
-        context = usual_shape(needed, shape, multiple)
+        context = usual_shape(needed, shape, multiple) if shapes_are_costly(runtime) else needed
         results = runtime.run({layer: cut(array, context, layer)[None] for layer, array in given.items()}, outputs)
         inner = boxes.relative_to(part, context)
         yield part, [cut(result[0], inner, layer) for layer, result in zip(outputs, results, strict=True)]

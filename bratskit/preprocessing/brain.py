@@ -13,6 +13,7 @@ from bratskit.preprocessing.registration import as_transform
 from bratskit.preprocessing.scan import Scan
 from bratskit.spatial import boxes
 from bratskit.spatial.geometry import Grid, resample
+from bratskit.spatial.morphology import grown, grown_by_cube, shrunk, shrunk_by_cube
 
 _SMALLEST_BRAIN_ML = 150
 _ALREADY_STRIPPED = 0.85
@@ -99,10 +100,8 @@ def completed(brain: Brain, anchor: Scan, others: Iterable[tuple[Scan, np.ndarra
             continue
         if found := locate_brain(scan, device=device):
             found = found.moved(np.linalg.inv(pose))
-            from scipy import ndimage
-
             # Slices at the edge of a view are outlined poorly, so there too the other scan has its say.
-            unseen = ndimage.maximum_filter(_unseen(found.grid, looked), 2 * _COARSE_MM + 1)
+            unseen = grown_by_cube(_unseen(found.grid, looked), _COARSE_MM)
             brain = joined([brain, replace(found, mask=found.mask & unseen)], brain.grid)
         looked.append((scan, pose))
     return brain
@@ -117,18 +116,14 @@ def _shows_tissue(scan: Scan, pose: np.ndarray, grid: Grid) -> np.ndarray:
 def _unseen(grid: Grid, looked: list[tuple[Scan, np.ndarray]]) -> np.ndarray:
     """Where all those scans are empty, apart from specks and thin layers such as the skull."""
     empty = ~reduce(np.logical_or, (_shows_tissue(scan, pose, grid) for scan, pose in looked))
-    width = 2 * round(_COARSE_MM / grid.spacing[0]) + 1
-    from scipy import ndimage
-
-    return ndimage.maximum_filter(ndimage.minimum_filter(empty, width), width)
+    reach = round(_COARSE_MM / grid.spacing[0])
+    return grown_by_cube(shrunk_by_cube(empty, reach), reach)
 
 
 def _tissue_beyond_ml(brain: Brain, looked: list[tuple[Scan, np.ndarray]], scan: Scan, pose: np.ndarray) -> float:
     """How much tissue the scan shows right beside the brain, where those that were looked at show nothing."""
     grid = brain.grid.with_spacing(_COARSE_MM).with_margin(4 * _COARSE_MM)
-    from scipy import ndimage
-
-    beside = ndimage.binary_dilation(brain.on(grid), iterations=2)
+    beside = grown(brain.on(grid), 2)
     # Thick slices blur a stripped brain's outline, which is no more brain.
-    solid = ndimage.binary_erosion(_shows_tissue(scan, pose, grid))
+    solid = shrunk(_shows_tissue(scan, pose, grid), 1)
     return np.count_nonzero(beside & solid & _unseen(grid, looked)) * grid.voxel_ml

@@ -3,9 +3,11 @@
 import cc3d
 import numpy as np
 
+from bratskit.spatial.morphology import grown_by_cube, shrunk_by_cube
+
 # The outlines of one study's sequences differ by a thin rim, which is no gap.
 _SMALLEST_GAP_SHARE = 0.01
-_THINNEST_GAP_VOXELS = 3
+_RIM_VOXELS = 1
 # Rescaling or compression can leave a gap just above the background. So is a cavity in a FLAIR, but it is smaller.
 _FAINT = 0.03
 _SMALLEST_FAINT_GAP_SHARE = 0.1
@@ -21,16 +23,12 @@ def covered_part(brain: np.ndarray, voxels: np.ndarray, background: float) -> np
             empty = np.abs(voxels - np.float32(background)) <= level
             gap = _open_to_outside(empty, brain)
             if np.count_nonzero(brain & gap) >= smallest_share * np.count_nonzero(brain):
-                from scipy import ndimage
-
-                return brain & ~(empty & ndimage.maximum_filter(gap, _THINNEST_GAP_VOXELS))
+                return brain & ~(empty & grown_by_cube(gap, _RIM_VOXELS))
     return brain
 
 
 def _open_to_outside(empty: np.ndarray, brain: np.ndarray) -> np.ndarray:
     """The core of the thick, empty parts that reach the outside. Fluid may be as dark, but is thin or enclosed."""
-    from scipy import ndimage
-
-    thick = ndimage.minimum_filter(empty | ~brain, _THINNEST_GAP_VOXELS)
+    thick = shrunk_by_cube(empty | ~brain, _RIM_VOXELS)
     parts = cc3d.connected_components(np.pad(thick, 1, constant_values=True), connectivity=6)
     return parts[1:-1, 1:-1, 1:-1] == parts[0, 0, 0]

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from bratskit.spatial.geometry import Grid
+from bratskit.spatial.separable import Separable, gaussian
 
 # A Gaussian of this many slice thicknesses blurs as much as a slice and the interpolation between slices do.
 _SLICE_SIGMA = 0.45
@@ -89,9 +90,8 @@ class Volume:
         sigmas[sigmas < 0.35] = 0
         if not sigmas.any():
             return self
-        from scipy import ndimage
-
-        return Volume(ndimage.gaussian_filter(self.voxels, sigmas[::-1], mode="nearest", truncate=2.5), self.grid)
+        blur = Separable(tuple(map(gaussian, self.voxels.shape, sigmas[::-1])))
+        return Volume(np.ascontiguousarray(blur(self.voxels)), self.grid)
 
     def as_blurred_as(self, other: Grid, rotation: np.ndarray) -> "Volume":
         """With no finer detail than the other grid's slices keep. The rotation takes their directions to ours."""

@@ -23,6 +23,7 @@ BRAIN_WEIGHTS = MODELS_FOLDER / "deepbet-brain.safetensors"
 _LOCATOR_SIDE = 96
 _BRAIN_SIDE = 224
 _FRAME_MARGIN = 0.1
+_ROWS_AT_ONCE = 4
 _INPUT_MEAN = 0.449
 _INPUT_SD = 0.226
 _IMAGE, _PROBABILITIES = linknet()
@@ -67,17 +68,21 @@ def _cube_grid(part: Grid, side: int) -> Grid:
 
 def _cube(head: sitk.Image, part: Grid, side: int) -> np.ndarray:
     """The voxels of `_cube_grid`. The part shares the head's axes, so they are interpolated one axis at a time."""
-    voxels = sitk.GetArrayViewFromImage(head)[Grid.of(head).box_of(part)]
-    voxels = voxels[:, ::-1, ::-1]
-    for axis in np.argsort(voxels.shape)[::-1]:
-        voxels = _stretched(voxels, axis, side)
-    return voxels.T.copy()
+    voxels = np.ascontiguousarray(sitk.GetArrayViewFromImage(head)[Grid.of(head).box_of(part)])
+    along_z, along_y, along_x = (((np.arange(side) + 0.5) * n / side - 0.5).clip(0, n - 1) for n in voxels.shape)
+    cube = np.empty((side,) * 3, np.float32)
+    # A few rows at a time stay in the processor's cache.
+    for start in range(0, side, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        slab = _sampled(voxels, 1, along_y[::-1][rows])
+        slab = _sampled(slab, 0, along_z)
+        cube[:, rows] = _sampled(slab.T, 0, along_x[::-1])
+    return cube
 
 
-def _stretched(voxels: np.ndarray, axis: int, count: int) -> np.ndarray:
-    """The same extent with so many voxels along one axis, interpolated linearly."""
+def _sampled(voxels: np.ndarray, axis: int, places: np.ndarray) -> np.ndarray:
+    """The voxels at these places along one axis, interpolated linearly."""
     size = voxels.shape[axis]
-    places = ((np.arange(count) + 0.5) * size / count - 0.5).clip(0, size - 1)
     below = places.astype(int)
     shares = (places - below).astype(np.float32).reshape(-1, *[1] * (2 - axis))
     result = voxels.take(np.minimum(below + 1, size - 1), axis).astype(np.float32, copy=False)
@@ -108,7 +113,8 @@ def _runtime(weights: Path, device: Device) -> Runtime:
     kernel = parameters["head_out.weight"].astype(np.float32).mean(axis=(2, 3, 4))
     parameters["log_odds.weight"] = np.diff(kernel, axis=1).reshape(1, -1, 1, 1, 1)
     parameters["log_odds.bias"] = np.diff(parameters["head_out.bias"].astype(np.float32))
-    runtime = load_runtime(parameters, device)
+    # So narrow a network runs no faster in bf16, and takes twice as long to compile.
+    runtime = load_runtime(parameters, device, full_precision=True)
     runtime.compile((_IMAGE,), (_LOG_ODDS,))
     return runtime
 

@@ -9,6 +9,7 @@ from bratskit.inference.runtime import Runtime
 from bratskit.segmentation.architectures import UNet
 from bratskit.segmentation.volume_prediction import CANDIDATE_PROBABILITY, SCOUT_LEVEL
 from bratskit.spatial import boxes
+from bratskit.spatial.morphology import grown_by_cube
 
 # The two finest decoder levels read this many voxels of the scouting level around their own.
 _FINE_REACH = 8
@@ -28,7 +29,7 @@ class BlockPredictor:
         run = BlockRun(self._network, images)
         background = run.compute(self._coarse, run.occupied, _FINE_REACH)[..., 0]
         suspect = np.less(background, 1 - CANDIDATE_PROBABILITY, out=np.zeros_like(run.occupied), where=run.occupied)
-        wanted = _dilated(suspect) & run.occupied
+        wanted = grown_by_cube(suspect, 1) & run.occupied
         cells = boxes.bounding_box(wanted)
         if not cells:
             return
@@ -36,8 +37,3 @@ class BlockPredictor:
         inside = wanted[cells].repeat(CELL, 0).repeat(CELL, 1).repeat(CELL, 2)
         fine = run.compute(self._fine, wanted)
         np.copyto(out[:, *box], np.moveaxis(fine[box][..., 1:], -1, 0), where=inside)
-
-
-def _dilated(cells: np.ndarray) -> np.ndarray:
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(cells, 1), (3, 3, 3))
-    return np.logical_or.reduce([windows[..., *offset] for offset in np.ndindex(3, 3, 3)])

@@ -6,6 +6,7 @@ import cc3d
 import numpy as np
 
 from bratskit.inference.runtime import Runtime
+from bratskit.inference.tiling import shapes_are_costly
 from bratskit.segmentation.architectures import UNet
 from bratskit.spatial import boxes
 from bratskit.spatial.boxes import Box
@@ -15,6 +16,8 @@ _SCOUT_STEP = 3
 _CANDIDATE_PROBABILITY = 0.2
 _CANDIDATE_MARGIN = 4
 _HALO = 32
+# Where shapes are costly, sides come in these steps, which makes about 15 shapes of a brain's 35.
+_SIDE_STEP = 32
 _MAX_CANDIDATES = 16
 # A 2D network of the paper's widths is four times as wide as the 3D one.
 _MEMORY_PER_VOXEL = 4
@@ -38,10 +41,12 @@ def scout_slices(runtime: Runtime, network: UNet, images: np.ndarray, out: np.nd
     """As `predict_slices`, on every third slice, and between those only near what they found."""
     brain = np.asarray(images.any(0))
     plane = brain.shape[1:]
+    step = _SIDE_STEP if shapes_are_costly(runtime) else 1
 
     def fill(slab: slice, area: Box | None, halo: int) -> None:
         if area:
-            context = boxes.grow(area, halo, plane, network.side_multiple)
+            needed = boxes.grow(area, halo, plane, network.side_multiple)
+            context = boxes.widened(needed, (n + -n % step for n in boxes.shape_of(needed)), plane)
             result = _predict(runtime, network, images, (slab, *context))
             out[:, slab, *area] = result[:, :, *boxes.relative_to(area, context)] * brain[slab, *area]
 

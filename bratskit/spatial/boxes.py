@@ -51,6 +51,14 @@ def grow(box: Box, margin: int, shape: Iterable[int], multiple: int = 1) -> Box:
     )
 
 
+def widened(box: Box, sides: Iterable[int], shape: Iterable[int]) -> Box:
+    """The box with longer sides, as far as the shape allows. It grows at its far ends where there is room."""
+    return tuple(
+        slice(max(0, min(own.start, n - side)), min(own.start + side, n))
+        for own, side, n in zip(box, sides, shape, strict=True)
+    )
+
+
 def scale(box: Box, factor: float) -> Box:
     return tuple(slice(int(side.start * factor), int(side.stop * factor)) for side in box)
 

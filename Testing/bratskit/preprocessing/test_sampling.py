@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from bratskit.preprocessing.patches import AT_REST, turns
 from bratskit.preprocessing.registration import as_pose, as_transform
 from bratskit.preprocessing.sampling import Volume, interpolated
+from bratskit.spatial.geometry import Grid
 from Testing.support.grids import grids
 
 
@@ -22,6 +23,14 @@ def test_interpolation_agrees_with_scipy_and_ends_at_the_outer_voxels_faces(shap
     expected = ndimage.map_coordinates(voxels, indices, np.float32, order=1, mode="nearest")
     expected[((indices < -0.5) | (indices > size - 0.5)).any(0)] = np.nan
     assert interpolated(voxels, indices) == pytest.approx(expected, abs=0.01, nan_ok=True)
+
+
+@pytest.mark.parametrize("shape", [(9, 14, 11), (1, 4, 2)])
+def test_blurring_agrees_with_scipy(shape):
+    voxels = np.random.default_rng(0).random(shape, np.float32)
+    volume = Volume(voxels, Grid(shape[::-1], np.diag([1.0, 2, 8, 1])))
+    expected = ndimage.gaussian_filter(voxels, (0, 1.15, 2.3), mode="nearest", truncate=2.5)
+    assert volume.blurred(2.3).voxels == pytest.approx(expected, abs=1e-5)
 
 
 def test_turns_agree_with_scipy_and_with_itk():

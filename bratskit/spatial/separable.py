@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# In standard deviations.
+_GAUSSIAN_REACH = 2.5
+
 
 @dataclass(frozen=True, eq=False)
 class Separable:
@@ -29,3 +32,14 @@ def cubic_spline(positions: np.ndarray, knots: np.ndarray) -> np.ndarray:
     distance = np.abs(positions[:, None] - knots) / (knots[1] - knots[0])
     weights = (2 - distance).clip(min=0) ** 3 - 4 * (1 - distance).clip(min=0) ** 3
     return (weights / 6).astype(np.float32)
+
+
+def gaussian(size: int, sigma: float) -> np.ndarray:
+    """The matrix that blurs so many values, whose ends are taken to go on. With a `sigma` of zero it keeps them."""
+    radius = round(_GAUSSIAN_REACH * sigma)
+    offsets = np.arange(-radius, radius + 1)
+    weights = np.exp(-0.5 * (offsets / sigma) ** 2) if radius else np.ones(1)
+    rows = np.arange(size)[:, None]
+    matrix = np.zeros((size, size), np.float32)
+    np.add.at(matrix, (rows, (rows + offsets).clip(0, size - 1)), weights / weights.sum())
+    return matrix
