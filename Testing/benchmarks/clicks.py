@@ -13,6 +13,7 @@ from scipy import ndimage
 
 import bratskit
 from bratskit import Label, Sequence
+from bratskit.segmentation.click_input import normalised
 from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.mender import Mender
 from bratskit.segmentation.probabilities import probability_image
@@ -50,6 +51,7 @@ def score_case(case, options):
         return []
     mender = Mender(weights=options.click_weights)
     sequences = result.prepared.images()
+    images = normalised(sequences)
     probabilities = probability_image(result.probabilities, result.prepared.grid)
     grid = Grid.of(result.labels)
     truth = array(labels_on(case.truth(), grid))
@@ -64,7 +66,7 @@ def score_case(case, options):
         began = time.perf_counter()
         # An expert's outline may reach beyond our brain mask. Such a click is spent for nothing.
         with suppress(bratskit.BratsError):
-            ours = array(mender.mend(sequences, grid.image(ours), clicks, probabilities=probabilities))
+            ours = array(mender.mend(images, grid.image(ours), clicks, probabilities=probabilities))
         row["seconds"].append(time.perf_counter() - began)
         floods = [flooded, flood.relabel(flooded, voxel, label)]
         if label:

@@ -63,19 +63,23 @@ def times(study):
     def row(name, action, repeats=3):
         print_time(name, timed_call(action, repeats))
 
+    def mend_row(name):
+        mend = partial(logic.mend, click_point(logic.case.mask()), None)
+        row(name, partial(finished, logic, mend), 1)
+
     row("Apply, first", lambda: finished(logic, logic.segment), 1)
     row("Apply, again", lambda: finished(logic, logic.segment), 1)
     case = logic.case
     widget._refresh_now()
     row("the whole panel after an edit", lambda: edit_and_refresh(widget))
     row("review list", reviewing.Reviewing(case, lambda: None).find_places)
+    mend_row("Mend, first")
+    mend_row("Mend, again")
     row("3D scene", lambda: (logic.planner.show_in_3d(bratskit.Margin()), logic.worker.wait()), 1)
     survival.follow_segmenter()
     set_patient(case.node, bratskit.Patient(60))
     row("features and survival", lambda: finished(survival, survival.compute))
-    for name in ("Mend, first", "Mend, again"):
-        mend = partial(logic.mend, click_point(case.mask()), None)
-        row(name, partial(finished, logic, mend), 1)
+    mend_row("Mend, with the 3D scene on show")
     survival.worker.stop()
     slicer.app.reset()
 

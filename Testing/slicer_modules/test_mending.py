@@ -2,9 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import SimpleITK as sitk
+import slicer
 
 import bratskit
-from bratskit.spatial.geometry import labels_on
+from bratskit.analysis.corrections import Edit
+from bratskit.spatial import boxes
+from bratskit.spatial.geometry import Grid, labels_on
+from BratsSegmenterLib.scene import segments
 from Testing.slicer_modules.user import choose, click, click_in_view
 from Testing.support.studies import array, deepest_point
 
@@ -41,3 +45,22 @@ def test_a_click_and_a_scribble_mend_as_python_does_and_can_be_undone(app, exam,
     click(widget, ui.scribbleButton)
     click_in_view(widget, *scribble)
     assert shows(lacking.correct(scribble, "edema").labels)
+
+
+def test_an_edit_clears_overlapping_segments_and_rebuilds_only_their_surfaces(app):
+    voxels = np.zeros((12, 12, 12), np.uint8)
+    voxels[1:4, 1:11, 1:11] = bratskit.Label.NECROSIS
+    voxels[6:11, 1:11, 1:11] = bratskit.Label.EDEMA
+    grid = Grid(voxels.shape, np.eye(4))
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode")
+    segments.add_segments(node, grid.image(voxels), ())
+    segments.add_mask_segment(node, "Enhancing tumor", grid.image(voxels == bratskit.Label.EDEMA), (1, 1, 0))
+    node.CreateClosedSurfaceRepresentation()
+    surface_time = node.GetClosedSurfaceInternalRepresentation("necrosis").GetMTime()
+    mask = segments.read_mask(node, grid)
+    wanted = array(mask).copy()
+    wanted[8:] = 0
+
+    segments.write_edit(node, mask, Edit(boxes.whole(grid.shape), wanted))
+    assert np.array_equal(array(segments.read_mask(node, grid)), wanted)
+    assert node.GetClosedSurfaceInternalRepresentation("necrosis").GetMTime() == surface_time

@@ -6,6 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage, optimize
 
+from bratskit.preprocessing.sampling import Volume
 from bratskit.spatial.geometry import Grid
 
 _SAMPLES = 4000
@@ -41,7 +42,8 @@ class Midline:
         indices = indices[np.random.default_rng(0).integers(len(indices), size=_SAMPLES)]
         # The outline counts most: a tumor changes the intensities of one side.
         smooth = ndimage.gaussian_filter((voxels > 0) + voxels / 512, 1.5)
-        points = grid.points(indices[:, ::-1])
+        volume = Volume(smooth, grid)
+        points = grid.points(indices[:, ::-1]).T.astype(np.float32, order="C")
         values = smooth[*indices.T]
 
         def plane(parameters: np.ndarray) -> "Midline":
@@ -51,15 +53,22 @@ class Midline:
             return cls(centre + offset_mm * normal, normal, "the brain's symmetry")
 
         def asymmetry(parameters: np.ndarray) -> float:
-            midline = plane(parameters)
-            mirrored = points - 2 * np.outer(midline.offsets_mm(points), midline.leftward)
-            mirrored_values = ndimage.map_coordinates(smooth, grid.indices(mirrored).T[::-1], order=1)
-            return float(np.abs(mirrored_values - values).mean())
+            (mirrored,) = volume.at(points, plane(parameters).mirror[None])
+            mirrored[np.isnan(mirrored)] = 0
+            return float(np.abs(mirrored - values).mean())
 
         starts = (np.array([0.0, turn, tilt]) for turn in _STARTING_ANGLES for tilt in _STARTING_ANGLES)
         start = min(starts, key=asymmetry)
         options = {"initial_simplex": start + np.vstack([np.zeros(3), np.diag([2, 6, 6])]), "xatol": 0.2}
         return plane(optimize.minimize(asymmetry, start, method="Nelder-Mead", options=options).x)
+
+    @property
+    def mirror(self) -> np.ndarray:
+        """The pose (4, 4) that takes each point to its mirror image."""
+        pose = np.eye(4)
+        pose[:3, :3] -= 2 * np.outer(self.leftward, self.leftward)
+        pose[:3, 3] = 2 * (self.point @ self.leftward) * self.leftward
+        return pose
 
     def offsets_mm(self, points: np.ndarray) -> np.ndarray:
         """How far each point lies to the left."""

@@ -94,7 +94,8 @@ class Review:
         for region, weight in self._voxel_weights.items():
             if members := [chance for value, chance in self._chances.items() if value in region.value]:
                 doubt = np.abs(np.sum(members, axis=0) - region.mask(self._labels))
-                stakes += weight * doubt.clip(0, 0.5) ** _DOUBT_POWER
+                in_doubt = doubt > 0
+                stakes[in_doubt] += weight * doubt[in_doubt].clip(0, 0.5) ** _DOUBT_POWER
         for lesion in self._targets:
             stakes[self.grid.box_around(lesion.grid.with_margin(_TARGET_REACH_MM).corners())] *= _TARGET_IMPORTANCE
         # A dropped spot has a place of its own.

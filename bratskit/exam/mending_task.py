@@ -10,8 +10,10 @@ from scipy.spatial.distance import cdist
 from bratskit.analysis.strokes import own_strokes
 from bratskit.base.errors import BratsError
 from bratskit.exam.exam import Exam
+from bratskit.segmentation.click_input import normalised
 from bratskit.segmentation.clicks import WINDOW_MM, Click
 from bratskit.segmentation.labels import Label
+from bratskit.spatial.boxes import Box
 from bratskit.spatial.geometry import Grid
 from bratskit.study.sequences import Sequence
 
@@ -23,7 +25,7 @@ _REACH_MM = WINDOW_MM / 2 + 8
 
 @dataclass(frozen=True)
 class MendingTask:
-    """The arguments of `Mender.mend`. The mask is cut to the click's surroundings, since a fine one is large."""
+    """The arguments of `Mender.mend`. Images and mask are cut to the click's surroundings, which travel faster."""
 
     sequences: dict[Sequence, sitk.Image]
     labels: sitk.Image
@@ -45,10 +47,12 @@ def mending_task(exam: Exam, click: Click) -> MendingTask:
 
     grid = Grid.of(exam.labels)
     aligned = Grid.of(next(iter(sequences.values())))
-    box = grid.box_around(_corners_of_reach(click.points_in(grid), aligned))
+    corners = _corners_of_reach(click.points_in(grid), aligned)
+    images = normalised(sequences, _nearest_part(aligned, corners))
+    box = grid.box_around(corners)
     labels = exam.labels[box[::-1]]
     protected = own_strokes(labels, exam.original[box[::-1]], exam.work.tool_trail)
-    return MendingTask(sequences, labels, clicks, protected, exam.probabilities)
+    return MendingTask(images, labels, clicks, protected, exam.probabilities)
 
 
 def _corners_of_reach(points: np.ndarray, aligned: Grid) -> np.ndarray:
@@ -57,6 +61,11 @@ def _corners_of_reach(points: np.ndarray, aligned: Grid) -> np.ndarray:
     reach = _REACH_MM / aligned.spacing
     sides = zip(indices.min(0) - reach, indices.max(0) + reach, strict=True)
     return aligned.points(np.array(list(product(*sides))))
+
+
+def _nearest_part(grid: Grid, corners: np.ndarray) -> Box:
+    """The part of the grid within the corners or, since an image cannot be empty, the part of its edge nearest them."""
+    return grid.box_around(grid.points(grid.indices(corners).clip(0, np.array(grid.size) - 1)))
 
 
 def _still_holds(click: Click, labels: sitk.Image) -> bool:

@@ -29,20 +29,28 @@ CLASS_OF_LABEL[Label.CAVITY] = CLASS_OF_LABEL[Label.NECROSIS]
 _SCRIBBLE_STEP_MM = 2
 
 
-def image_channels(sequences: Mapping[Sequence, sitk.Image], box: Box, normalisation: Normalisation) -> np.ndarray:
-    """The normalised sequences (4, z, y, x) in a box, which may reach beyond their grid."""
-    channels = np.zeros((len(Sequence), *boxes.shape_of(box)), np.float32)
+def normalised(sequences: Mapping[Sequence, sitk.Image], box: Box | None = None) -> dict[Sequence, sitk.Image]:
+    """Each aligned sequence normalised over all of its brain, and then cut to the box if there is one."""
 
-    def fill(sequence: Sequence) -> None:
-        voxels = sitk.GetArrayViewFromImage(sequences[sequence])
-        normalised = np.zeros(voxels.shape, np.float32)
-        normalise(voxels, voxels != 0, normalisation, normalised)
-        inside = boxes.grow(box, 0, voxels.shape)
-        channel = channels[list(Sequence).index(sequence)]
-        channel[boxes.relative_to(inside, box)] = normalised[inside]
+    def one(image: sitk.Image) -> sitk.Image:
+        voxels = sitk.GetArrayViewFromImage(image)
+        values = np.zeros(voxels.shape, np.float32)
+        normalise(voxels, voxels != 0, Normalisation.VOLUME, values)
+        part = box or boxes.whole(voxels.shape)
+        return Grid.of(image).cropped(part).image(values[part])
 
     with ThreadPoolExecutor() as pool:
-        list(pool.map(fill, sequences))
+        return dict(zip(sequences, pool.map(one, sequences.values()), strict=True))
+
+
+def image_channels(sequences: Mapping[Sequence, sitk.Image], box: Box) -> np.ndarray:
+    """The `normalised` sequences (4, z, y, x) in a box, which may reach beyond their grid."""
+    channels = np.zeros((len(Sequence), *boxes.shape_of(box)), np.float32)
+    for channel, sequence in zip(channels, Sequence, strict=True):
+        if sequence in sequences:
+            voxels = sitk.GetArrayViewFromImage(sequences[sequence])
+            inside = boxes.grow(box, 0, voxels.shape)
+            channel[boxes.relative_to(inside, box)] = voxels[inside]
     return channels
 
 

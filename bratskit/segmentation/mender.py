@@ -35,7 +35,7 @@ class Mender:
 
     Example:
         >>> click = Click(((-104.0, 96.0, 71.0),), Label.ENHANCING)
-        >>> mended = Mender().mend(result.prepared.images(), result.labels, (click,))  # doctest: +SKIP
+        >>> mended = Mender().mend(normalised(result.prepared.images()), result.labels, (click,))  # doctest: +SKIP
     """
 
     def __init__(self, device: Device | str = Device.CPU, weights: Path | None = None) -> None:
@@ -53,7 +53,7 @@ class Mender:
         """The mask after the last of the clicks. Each voxel that changes takes its label, and is joined to it.
 
         Args:
-            sequences: The aligned sequences on one 1 mm grid, zero wherever they show no brain.
+            sequences: The `normalised` sequences on one 1 mm grid, zero wherever they show no brain.
             labels: The present mask, on any grid. The result lies on the same one.
             clicks: The user's clicks, oldest first. The mask already reflects all but the last.
             protected: Non-zero where nothing may change, such as the user's own strokes. On any grid.
@@ -85,7 +85,7 @@ class Mender:
         box = _box_around(stroke, image_grid)
         window = image_grid.cropped(box)
         before = sitk.GetArrayFromImage(smooth_labels_on(labels, window))
-        images = image_channels(sequences, box, self._weights.spec.normalisation)
+        images = image_channels(sequences, box)
         mask = mask_channels(CLASS_OF_LABEL[before])
         if probabilities is not None:
             mask = shaded_by(mask, probabilities_on(probabilities, window))

@@ -17,6 +17,8 @@ _SMALLEST_ENHANCING_ML = 0.015
 _LARGEST_FAINT_SPOT_ML = 3.0
 _SURE = 0.98
 _SURE_OF_ENHANCEMENT = 0.9
+# On a fine grid, the probabilities of a whole tumor would take hundreds of megabytes.
+_SLICES_AT_ONCE = 16
 
 
 class _Pieces:
@@ -97,11 +99,14 @@ def labels_on_grid(labels: np.ndarray, probabilities: np.ndarray, grid: Grid, ta
     box = boxes.grow(box, 2, grid.shape)
     part = grid.cropped(box)
     target_box = target.box_around(part.corners())
-    target_part = target.cropped(target_box)
     if target.contains_lattice(part):
-        result[target_box] = sitk.GetArrayFromImage(labels_on(part.image(labels[box]), target_part))
-    else:
-        kept = probabilities[:, *box] * ((labels[box] > 0) | (likeliest_labels(probabilities[:, *box]) == 0))
-        moved = [sitk.GetArrayFromImage(resample(part.image(channel), target_part)) for channel in kept]
-        result[target_box] = likeliest_labels(np.stack(moved))
+        result[target_box] = sitk.GetArrayFromImage(labels_on(part.image(labels[box]), target.cropped(target_box)))
+        return result
+    kept = probabilities[:, *box] * ((labels[box] > 0) | (likeliest_labels(probabilities[:, *box]) == 0))
+    channels = [part.image(channel) for channel in kept]
+    slices, *plane = target_box
+    for start in range(slices.start, slices.stop, _SLICES_AT_ONCE):
+        slab = (slice(start, min(start + _SLICES_AT_ONCE, slices.stop)), *plane)
+        moved = [sitk.GetArrayFromImage(resample(channel, target.cropped(slab))) for channel in channels]
+        result[slab] = likeliest_labels(np.stack(moved))
     return result

@@ -51,6 +51,8 @@ class NetworkSpec:
     def __post_init__(self) -> None:
         if self.architecture is Model.ENSEMBLE or len(self.widths) not in _LEVELS:
             raise ValueError("one network of 2 to 6 levels is expected")
+        if self.takes_clicks and self.normalisation is not Normalisation.VOLUME:
+            raise ValueError(f"a click network needs the normalisation {Normalisation.VOLUME}")
 
     @cached_property
     def network(self) -> UNet:

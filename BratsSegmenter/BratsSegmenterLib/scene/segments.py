@@ -135,9 +135,11 @@ def write_edit(node: Node, mask: sitk.Image, edit: Edit) -> None:
         overwritten = list(labels_by_segment(node))
         logic.SetBinaryLabelmapToSegment(labelmap, node, segment_id, mode, labelmap.GetExtent(), False, overwritten)
 
-    # Erasing from every segment also clears any that the user had made overlap.
-    for segment_id in labels_by_segment(node):
-        paint(segment_id, np.where(changed, 0, 255), logic.MODE_MERGE_MIN)
+    # Each is asked by itself, since the user may have made them overlap. Erasing rebuilds a segment's 3D surface.
+    for segment_id, label in labels_by_segment(node).items():
+        held = read_mask(node, Grid.of(mask).cropped(edit.box), {segment_id: label})
+        if sitk.GetArrayViewFromImage(held)[changed].any():
+            paint(segment_id, np.where(changed, 0, 255), logic.MODE_MERGE_MIN)
     for label in labels_in(edit.labels[changed]):
         if label not in labels_by_segment(node).values():
             segment_id = node.GetSegmentation().GenerateUniqueSegmentID(label.key)

@@ -11,6 +11,7 @@ from bratskit import BratsError, Label
 from bratskit.analysis.corrections import carried_over
 from bratskit.analysis.strokes import extended_trail, own_strokes
 from bratskit.exam.mending_task import mending_task
+from bratskit.segmentation.click_input import normalised
 from bratskit.segmentation.clicks import Click
 from bratskit.segmentation.mender import Mender
 from bratskit.spatial.geometry import Grid, flip_ras_lps, labels_on
@@ -60,14 +61,14 @@ def test_a_click_gives_only_its_own_label_and_only_to_what_is_joined_to_it(exam,
     assert ndimage.label(changed)[1] == 1
 
 
-def test_cutting_the_mask_to_the_clicks_surroundings_changes_nothing(exam, lacking):
+def test_cutting_the_images_and_the_mask_to_the_clicks_surroundings_changes_nothing(exam, lacking):
     whole = Grid.of(exam.labels)
     turned = grid_of((300, 300, 60), (0.8, 0.8, 5), (20, 10, 35), whole.corners().mean(0))
     labels = labels_on(lacking.labels, turned)
     fine = replace(lacking, labels=labels, original=labels)
     click = Click((tuple(deepest_point(exam.labels == 2)),), Label.EDEMA)
     assert mending_task(fine, click).labels.GetNumberOfPixels() < labels.GetNumberOfPixels() / 4
-    expected = Mender().mend(exam.sequences, labels, (click,), probabilities=exam.probabilities)
+    expected = Mender().mend(normalised(exam.sequences), labels, (click,), probabilities=exam.probabilities)
     assert np.array_equal(array(fine.correct(click.points, "edema").labels), array(expected))
 
 
