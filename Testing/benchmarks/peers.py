@@ -6,6 +6,7 @@ The peers need a BraTS 2018 folder, and get only the first STUDY. They take as l
 import json
 import tempfile
 from argparse import ArgumentParser
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -24,11 +25,13 @@ def measured(options, scratch):
             arguments = ("Testing.benchmarks.peer", name, options.studies[0], scratch / "peer.nii.gz")
             yield f"MONAI {name}", "fp32", *timed_process(*arguments)
             continue
-        for study in options.studies:
-            arguments = ("bratskit", "segment", study, "-o", scratch, "--overwrite", "--model", name, "--device", "cpu")
-            seconds, gigabytes = timed_process(*arguments, code=options.code)
-            precision = json.loads((scratch / "summary.json").read_text("utf-8"))["precision"]
-            yield f"{name}, {study.name}", precision, seconds, gigabytes
+        for study, code in product(options.studies, [REPOSITORY, *options.beside]):
+            output = scratch / code.name
+            arguments = ("bratskit", "segment", study, "-o", output, "--overwrite", "--model", name, "--device", "cpu")
+            seconds, gigabytes = timed_process(*arguments, code=code)
+            precision = json.loads((output / "summary.json").read_text("utf-8"))["precision"]
+            version = "" if code == REPOSITORY else f", as in {code.name}"
+            yield f"{name}, {study.name}{version}", precision, seconds, gigabytes
 
 
 def main():
@@ -36,7 +39,7 @@ def main():
     parser.add_argument("studies", type=lambda text: Path(text).absolute(), nargs="+", metavar="STUDY")
     parser.add_argument("--pipelines", nargs="+", choices=PEERS + MODELS, default=PEERS + MODELS)
     parser.add_argument("--runs", type=int, default=3, help="of each pipeline, ours and theirs alike")
-    parser.add_argument("--code", type=Path, default=REPOSITORY, help="a checkout of another version, to time that")
+    parser.add_argument("--beside", type=Path, nargs="+", default=[], help="checkouts of other versions, to time too")
     options = parser.parse_args()
     print(f"{processor()}; medians of {options.runs} runs; the last column is against the first row")
     # The pipelines take turns, so that a computer whose speed drifts slows them all alike.
