@@ -21,7 +21,7 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def run_in_order(tmp_path, monkeypatch, capfd):
+def run_in_order(tmp_path, monkeypatch, capfd, recwarn):
     """Runs command lines and then programs, in an empty folder. None may complain."""
 
     def run(command_lines, programs):
@@ -31,6 +31,9 @@ def run_in_order(tmp_path, monkeypatch, capfd):
         for program in programs:
             exec(program, {})
             assert capfd.readouterr().err == "", program
+        # pytest keeps Python's warnings out of stderr, where a user would see all but these kinds.
+        hidden = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
+        assert [str(warning.message) for warning in recwarn if not issubclass(warning.category, hidden)] == []
 
     return run
 

@@ -1,5 +1,6 @@
 """A 3D network cut into stages of one convolution each, which take batches of small blocks of 8-bit codes."""
 
+import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ BLOCK = np.array([8, 8, 12])
 _SMALLEST_BLOCK = np.array([1, 1, 3])
 # Few enough for a batch to stay in the processor's cache.
 _BATCH_VALUES = 1_500_000
-_COMPILERS = 3
+# The other cores read and prepare the study in the meantime.
+_COMPILERS = min(3, (os.cpu_count() or 1) // 2) or 1
 
 
 @dataclass(frozen=True)
