@@ -31,7 +31,7 @@ from bratskit.study.study import Location, Study
 # This much enhancing tumor shows that contrast was given. The networks find specks of it in a plain T1 too.
 _PROOF_OF_CONTRAST_ML = 1.0
 # A network's time for one study on two cores of a laptop, on the fast path and with `exact`.
-_CPU_SECONDS = {Model.UNET3D: (1.2, 4.0), Model.UNET2D: (1.2, 4.0)}
+_CPU_SECONDS = {Model.UNET3D: (1.2, 4.0), Model.UNET2D: (4.0, 9.0)}
 
 
 class Segmenter:
