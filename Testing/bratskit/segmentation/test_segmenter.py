@@ -151,6 +151,8 @@ def test_auto_starts_a_gpu_only_for_more_work_than_the_cpu_does_meanwhile(monkey
     monkeypatch.setattr(devices, "present_gpu", lambda: asked.append(True))
     for options, is_worth_it in [
         ({"studies": 1}, False),
+        ({"studies": 1, "model": "unet2d"}, False),
+        ({"studies": 1, "model": "unet2d", "exact": True}, True),
         ({"studies": 1, "model": "ensemble", "exact": True}, True),
         ({"studies": 50}, True),
         ({}, True),
