@@ -9,7 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from bratskit.segmentation.labels import Region
-from bratskit.segmentation.probabilities import LEVELS
+from bratskit.segmentation.probabilities import LEVELS, probability_levels
 from bratskit.segmentation.run import Run
 
 # An estimate is off by about 0.1 in hard cases, so this catches nearly every region whose true Dice is under 0.7.
@@ -73,7 +73,7 @@ class Quality:
 
 def signs_of(probabilities: sitk.Image, run: Run) -> dict[Region, Signs]:
     """For each region that the network's mask holds."""
-    parts = np.moveaxis(sitk.GetArrayViewFromImage(probabilities), -1, 0)
+    parts = probability_levels(probabilities)
     is_cut_off = len(run.cut_by) > len(run.sequences) / 2
     signs = {}
     for region in Region:

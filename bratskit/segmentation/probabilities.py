@@ -18,9 +18,11 @@ def probability_image(probabilities: np.ndarray, grid: Grid) -> sitk.Image:
     return grid.cropped(box).image(np.stack(levels, axis=-1))
 
 
-def probability_array(image: sitk.Image) -> np.ndarray:
-    return np.moveaxis(sitk.GetArrayViewFromImage(image), -1, 0).astype(np.float32, order="C") / LEVELS
+def probability_levels(image: sitk.Image) -> np.ndarray:
+    """A view (3, z, y, x) of the stored values, which run from 0 to `LEVELS`. It lasts as long as the image."""
+    return np.moveaxis(sitk.GetArrayViewFromImage(image), -1, 0)
 
 
 def probabilities_on(probabilities: sitk.Image, grid: Grid) -> np.ndarray:
-    return probability_array(resample(probabilities, grid))
+    moved = resample(probabilities, grid)
+    return probability_levels(moved).astype(np.float32, order="C") / LEVELS
